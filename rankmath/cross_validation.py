@@ -1,0 +1,69 @@
+"""Choosing a learner's capacity on training queries that it has not seen, with twins kept together."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rankmath import groups
+from rankmath.dataset import Dataset
+from rankmath.learner import Learner, Progress, no_progress
+
+FOLDS = 5
+# An improvement smaller than this does not prolong a search.
+_MIN_IMPROVEMENT = 2e-5
+
+
+class Search(NamedTuple):
+    setting: float
+    scores: np.ndarray  # at that setting, from the fold that held each row out; 0 for rows that none did
+    curve: list[tuple[float, float]]  # each setting tried, with its validation loss
+
+
+def fold_masks(data: Dataset, seed: int, folds: int = FOLDS) -> list[np.ndarray]:
+    """The queries held out by each of the first `folds` folds. None, unless two sets of twins have pairs."""
+    answered = data.query_weights > 0
+    order = data.twin_order(seed)
+    sets = np.unique(order[answered])
+    if len(sets) < 2:
+        return []
+    fold = np.searchsorted(sets, order) % FOLDS
+    return [answered & (fold == number) for number in range(min(folds, len(sets)))]
+
+
+def held_out_scores(
+    learner: Learner, data: Dataset, masks: list[np.ndarray], settings: list[float]
+) -> Iterator[np.ndarray]:
+    """The out-of-fold scores at each setting. The folds advance together, so a search can stop them all."""
+    held = [groups.take_queries(data.offsets, mask)[0] for mask in masks]
+    paths = [
+        learner.path(data.take(~mask), data.features[rows], settings)
+        for mask, rows in zip(masks, held, strict=True)
+    ]
+    for parts in zip(*paths, strict=True):
+        scores = np.zeros(len(data.features), np.float32)
+        scores[np.concatenate(held)] = np.concatenate(parts)
+        yield scores
+
+
+def search(
+    learner: Learner,
+    data: Dataset,
+    masks: list[np.ndarray],
+    criterion: Callable[[np.ndarray], float],
+    progress: Progress = no_progress,
+) -> Search:
+    """The setting whose out-of-fold scores have the lowest `criterion`."""
+    best = Search(learner.default, np.zeros(len(data.features), np.float32), [])
+    if not masks:
+        return best
+    settings, lowest, waited = learner.settings(data), np.inf, 0
+    for setting, scores in zip(settings, held_out_scores(learner, data, masks, settings), strict=True):
+        value = criterion(scores)
+        best.curve.append((setting, value))
+        progress(len(best.curve) / len(settings))
+        if value < lowest - _MIN_IMPROVEMENT:
+            best, lowest, waited = Search(setting, scores, best.curve), value, 0
+        elif (waited := waited + 1) >= learner.patience:
+            break
+    return best
