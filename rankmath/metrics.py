@@ -6,6 +6,7 @@ scores (McSherry and Najork, 2008). A NaN score ranks last. A query with nothing
 
 import numpy as np
 
+from rankmath import groups
 from rankmath.ties import Ties, padded_blocks, tied_runs
 
 # Mean grades that differ by less than this differ only by rounding.
@@ -54,7 +55,7 @@ def chance_ndcg(grades: np.ndarray, offsets: np.ndarray, k: int | None = 10) -> 
     gain, sizes = gains(grades), np.diff(offsets)
     depth = _depth(offsets, k)
     cumulative = np.concatenate([[0.0], np.cumsum(discounts(depth))])
-    dcg = _reduce(np.add, gain, offsets) / np.maximum(sizes, 1) * cumulative[np.minimum(sizes, depth)]
+    dcg = groups.means(gain, offsets) * cumulative[np.minimum(sizes, depth)]
     return _ratio(dcg, ideal_dcg(gain, offsets, k), has_order(gain, offsets))
 
 
@@ -96,7 +97,7 @@ def reciprocal_rank(
     leading = (runs.total > 0) & (_total_above(runs) == 0)
     places = (runs.size - runs.total.astype(np.int64) + 1)[leading]
     query, first, size, hits = (np.repeat(column[leading], places).astype(np.int64) for column in runs)
-    place = np.arange(places.sum()) - np.repeat(np.cumsum(places) - places, places)
+    place = groups.positions(groups.offsets_of(places))
     log_factorial = np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, _depth(offsets, None) + 1)))])
 
     def log_choose(n: np.ndarray, r: np.ndarray) -> np.ndarray:
@@ -116,7 +117,7 @@ def judged_share(scores: np.ndarray, grades: np.ndarray, offsets: np.ndarray, k:
 
 def has_order(grades: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Whether each query has two judged candidates that differ."""
-    return _reduce(np.fmax, grades, offsets) - _reduce(np.fmin, grades, offsets) > GRADE_TOLERANCE
+    return groups.reduce(np.fmax, grades, offsets) - groups.reduce(np.fmin, grades, offsets) > GRADE_TOLERANCE
 
 
 def judged_only(
@@ -127,8 +128,7 @@ def judged_only(
     unjudged = np.isnan(grades)
     if not unjudged.any():
         return scores, grades, offsets
-    rows = np.flatnonzero(~unjudged)
-    return scores[rows], grades[rows], np.searchsorted(rows, offsets)
+    return scores[~unjudged], grades[~unjudged], groups.take_rows(offsets, ~unjudged)
 
 
 def _relevant_runs(
@@ -136,7 +136,7 @@ def _relevant_runs(
 ) -> tuple[Ties, np.ndarray, np.ndarray]:
     scores, grades, offsets = judged_only(scores, grades, offsets)
     relevant = (grades >= relevant_from - GRADE_TOLERANCE).astype(np.float64)
-    return tied_runs(scores, relevant, offsets, k), _reduce(np.add, relevant, offsets), offsets
+    return tied_runs(scores, relevant, offsets, k), groups.sums(relevant, offsets), offsets
 
 
 def _hits(runs: Ties, offsets: np.ndarray, k: int) -> np.ndarray:
@@ -155,13 +155,6 @@ def _depth(offsets: np.ndarray, k: int | None) -> int:
 
 def _per_query(runs: Ties, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.bincount(runs.query, values, len(offsets) - 1)
-
-
-def _reduce(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    result = np.zeros(len(offsets) - 1)
-    filled = np.diff(offsets) > 0
-    result[filled] = operation.reduceat(values, offsets[:-1][filled])
-    return result
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray, defined: np.ndarray) -> np.ndarray:

@@ -41,26 +41,52 @@ def padded_blocks(
 
 def tied_runs(scores: np.ndarray, values: np.ndarray, offsets: np.ndarray, k: int | None = None) -> Ties:
     """Every run of equal scores that starts within the top `k`. NaN scores tie for last place."""
-    keys = np.negative(scores, dtype=np.float64)
-    if not np.isfinite(keys).all():
-        last = np.finfo(np.float64).max  # infinity itself is the padding
-        keys = np.nan_to_num(keys, nan=last, posinf=np.nextafter(last, 0))
+    keys = _sort_keys(scores)
     nothing = np.zeros(0, np.int64)
     found = [(nothing, nothing, nothing, np.zeros(0))]
     for queries, (block, block_values) in padded_blocks(offsets, (keys, np.inf), (values, 0.0)):
-        order = np.argsort(block, axis=1)
-        order += np.arange(len(block))[:, None] * block.shape[1]
+        order = _flat_order(block)
         if k is not None and k < block.shape[1]:
             cutoff = np.minimum(block.take(order[:, k - 1 : k]), np.finfo(np.float64).max)
             if (block.take(order[:, k : k + 1]) > cutoff).all():
                 order = order[:, :k]
         ranked = block.take(order)
-        opens = np.ones(ranked.shape, dtype=bool)
-        opens[:, 1:] = ranked[:, 1:] != ranked[:, :-1]
-        starts = np.flatnonzero(opens)
+        starts, size = _runs(ranked)
         row, first = np.divmod(starts, ranked.shape[1])
-        size = np.diff(starts, append=ranked.size)
         total = np.add.reduceat(block_values.take(order).ravel(), starts)
         kept = (ranked.take(starts) < np.inf) & (first < (k or ranked.shape[1]))
         found.append((queries[row[kept]], first[kept], size[kept], total[kept]))
     return Ties(*(np.concatenate(parts) for parts in zip(*found, strict=True)))
+
+
+def mean_ranks(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Each row's rank in its query, from 1. Tied rows share the mean of their ranks."""
+    ranks = np.empty(len(scores) + 1)  # the last cell takes the padding
+    for _, (block, rows) in padded_blocks(
+        offsets, (_sort_keys(scores), np.inf), (np.arange(len(scores)), -1)
+    ):
+        order = _flat_order(block)
+        starts, size = _runs(block.take(order))
+        ranks[rows.take(order).ravel()] = np.repeat(starts % block.shape[1] + (size + 1) / 2, size)
+    return ranks[:-1]
+
+
+def _sort_keys(scores: np.ndarray) -> np.ndarray:
+    keys = np.negative(scores, dtype=np.float64)
+    if not np.isfinite(keys).all():
+        last = np.finfo(np.float64).max  # infinity itself is the padding
+        keys = np.nan_to_num(keys, nan=last, posinf=np.nextafter(last, 0))
+    return keys
+
+
+def _flat_order(block: np.ndarray) -> np.ndarray:
+    order = np.argsort(block, axis=1)
+    order += np.arange(len(block))[:, None] * block.shape[1]
+    return order
+
+
+def _runs(ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    opens = np.ones(ranked.shape, dtype=bool)
+    opens[:, 1:] = ranked[:, 1:] != ranked[:, :-1]
+    starts = np.flatnonzero(opens)
+    return starts, np.diff(starts, append=ranked.size)
