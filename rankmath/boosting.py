@@ -29,6 +29,7 @@ class TreeLearner:
     knob: str = "trees"
     patience: int = 5
     default: float = 50
+    growth: float = 0.25
 
     def settings(self, data: Dataset) -> list[float]:
         return list(range(_TREES_PER_CHECK, self.max_trees + 1, _TREES_PER_CHECK))

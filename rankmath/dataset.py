@@ -34,7 +34,14 @@ class Dataset:
     def pair_queries(self) -> np.ndarray:
         return self.pairs.queries(self.offsets)
 
-    @property
+    @cached_property
+    def judged_rows(self) -> np.ndarray:
+        """Marks the rows that have a grade or are in a pair."""
+        judged = ~np.isnan(self.grades)
+        judged[self.pairs.a] = judged[self.pairs.b] = True
+        return judged
+
+    @cached_property
     def query_weights(self) -> np.ndarray:
         return np.bincount(self.pair_queries, self.pairs.weight, self.query_count)
 
@@ -46,8 +53,7 @@ class Dataset:
 
     def judged(self, scaling: Scaling | None = None, *, centered: bool = False) -> "Dataset":
         """The judged rows alone, with `scaling`'s inputs, taken over whole lists, as their features."""
-        keep = ~np.isnan(self.grades)
-        keep[self.pairs.a] = keep[self.pairs.b] = True
+        keep = self.judged_rows
         kept_before = groups.offsets_of(keep)
         width = len(scaling.sources) if scaling else self.features.shape[1]
         inputs = np.empty((kept_before[-1], width), np.float32)
@@ -67,9 +73,9 @@ class Dataset:
         return np.random.default_rng(seed).permutation(len(sets))[member_of]
 
     def sample(self, rows: int, seed: int) -> "Dataset":
-        """Whole sets of twins, at least ten, with about `rows` rows in all."""
-        if len(self.features) <= rows:
+        """Whole sets of twins, at least ten, with about `rows` judged rows in all."""
+        if self.judged_rows.sum() <= rows:
             return self
         order = self.twin_order(seed)
-        running = np.cumsum(np.bincount(order, np.diff(self.offsets)))
+        running = np.cumsum(np.bincount(order, groups.sums(self.judged_rows, self.offsets)))
         return self.take(order < max(10, int(np.searchsorted(running, rows))))

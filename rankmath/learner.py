@@ -30,6 +30,7 @@ class Learner(Protocol):
     knob: str  # the name of the setting that governs capacity
     patience: int  # how many settings in a row may fail to improve before the search ends
     default: float  # the setting to take when nothing can be validated
+    growth: float  # the best setting grows as this power of the amount of data
 
     def settings(self, data: Dataset) -> list[float]:
         """The settings to try, from the least capacity to the most."""

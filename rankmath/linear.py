@@ -23,6 +23,7 @@ class LinearLearner:
     knob: str = "penalty"
     patience: int = 2
     default: float = 10.0
+    growth: float = 0.0
 
     def settings(self, data: Dataset) -> list[float]:
         """Half decades, from a penalty that outweighs all the answers to one that hardly acts."""

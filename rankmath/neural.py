@@ -32,6 +32,7 @@ class NetworkLearner:
     knob: str = "epochs"
     patience: int = 8
     default: float = 10
+    growth: float = 0.0
 
     def settings(self, data: Dataset) -> list[float]:
         return list(range(1, _MAX_EPOCHS + 1))
@@ -49,7 +50,7 @@ class NetworkLearner:
         return Fitted(network, curve, converged=bool(np.isfinite(curve[-1])))
 
     def epochs(self, data: Dataset) -> Iterator[tuple[Network, float]]:
-        """After each epoch, without end: the mean of the networks that it passed through, and its mean loss."""
+        """After each epoch, without end: the mean of the networks it passed through, and its loss."""
         rng = np.random.default_rng(self.seed)
         widths = [data.features.shape[1], *self.hidden, 1]
         parameters = np.zeros(sum((before + 1) * after for before, after in pairwise(widths)), np.float32)

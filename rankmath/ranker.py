@@ -37,7 +37,7 @@ class Ranker:
         return any(member.scaling.within_query for member in self.members)
 
     def predict(self, features: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
-        """Scores for candidates × `feature_names`, NaN for missing. Without `offsets` they are one query's."""
+        """Score candidates × `feature_names` (NaN is missing). Without `offsets` they are one query's."""
         scores = np.zeros(len(features))
         for rows, member, inputs in self._inputs(features, offsets):
             scores[rows] += member.scorer.score(inputs)

@@ -25,7 +25,7 @@ class Scaling:
     1. A missing value becomes `fill`.
     2. Where `tail` is above 0, `x` becomes `sign(x) · log(1 + |x| / tail)`.
     3. `(x - center) / scale` is the fixed input.
-    4. Scope "query" standardises that again over the query's candidates, and "both" gives both sets of inputs.
+    4. Scope "query" standardises that again over the query's candidates; "both" gives both sets.
     5. Each feature numbered in `flagged` adds a last input: 1 where it was missing, else 0.
     """
 
@@ -43,7 +43,7 @@ class Scaling:
 
     @property
     def is_affine(self) -> bool:
-        """Whether the inputs are just `(x - center) / scale` with 0 for missing, as search engines compute."""
+        """Whether inputs are just `(x - center) / scale` with 0 for missing, as in a search engine."""
         return not (self.within_query or self.tail.any() or self.fill.any() or len(self.flagged))
 
     @property

@@ -1,0 +1,64 @@
+"""Choosing among trials by their out-of-fold scores, leaning to the simpler model."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from rankmath.kinds import KINDS
+from rankmath.trials import TrialResult, Validation
+
+# The lead, in standard errors, that it takes to give up fixed scaling, and to give up a linear model.
+_LEAD_FOR_QUERY_SCALING = 0.5
+_LEAD_FOR_NONLINEAR = 1.0
+_MEMBER_COST = 0.0005
+
+
+class Option(NamedTuple):
+    """One trial, or the mean of several, with its figures on validation queries."""
+
+    members: tuple[TrialResult, ...]
+    ndcg: np.ndarray
+    loss: np.ndarray
+
+    @property
+    def merit(self) -> np.ndarray:
+        """NDCG is the goal but is noisy; log loss is steady but blind to position. Each query counts both."""
+        return np.nan_to_num(self.ndcg) - self.loss - _MEMBER_COST * len(self.members)
+
+
+def choose(validation: Validation, results: list[TrialResult], *, blend: bool) -> tuple[Option, list[Option]]:
+    """The option to fit, and the options to show: each trial, and the best blend. The simplest comes first."""
+
+    def assess(members: tuple[TrialResult, ...]) -> Option:
+        return Option(members, *validation.per_query(np.mean([member.scores for member in members], axis=0)))
+
+    singles = [assess((result,)) for result in results]
+    if not validation.masks:
+        return singles[0], singles
+    by_kind: dict[str, Option] = {}
+    for option in singles:
+        kind = option.members[0].trial.kind
+        if kind not in by_kind or _leads(option, by_kind[kind], _LEAD_FOR_QUERY_SCALING):
+            by_kind[kind] = option
+    finalists = list(by_kind.values())
+    members = [option.members[0] for option in finalists]
+    blends = [
+        assess(some) for size in range(2, len(members) + 1) for some in combinations(members, size) if blend
+    ]
+    best_blend = [max(blends, key=_mean_merit)] if blends else []
+    best, simplest = max(finalists + best_blend, key=_mean_merit), finalists[0]
+    if KINDS[simplest.members[0].trial.kind].scorer == "linear" and not _leads(
+        best, simplest, _LEAD_FOR_NONLINEAR
+    ):
+        best = simplest
+    return best, singles + best_blend
+
+
+def _mean_merit(option: Option) -> float:
+    return float(option.merit.mean())
+
+
+def _leads(challenger: Option, holder: Option, standard_errors: float) -> bool:
+    lead = challenger.merit - holder.merit
+    return len(lead) > 1 and bool(lead.mean() > standard_errors * lead.std(ddof=1) / np.sqrt(len(lead)))
