@@ -1,0 +1,87 @@
+"""Are bad annotators flagged, honest ones spared, and the NDCG that the bad ones cost won back?
+
+Simulated annotators give 50 votes each, two votes to a candidate, and pairs repeat only by chance.
+A linear RankNet is fitted to their votes and scored on true grades. The cost of the bad annotators is the
+NDCG lost by adding their votes to the honest ones.
+"""
+
+import argparse
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.crowds import BAD_HABITS, crowd_answers, crowd_habits, generated_world, ring_pairs
+from rankmath import groups, intervals, metrics, newton
+from rankmath.losses import RankNet
+from rankmath.reliability import annotator_reliability
+from rankmath.soft_targets import vote_pairs
+
+ANSWERS_EACH = 50
+TEST_QUERIES = 1000
+PENALTY = 30.0
+
+
+class Outcome(NamedTuple):
+    bad_flagged: float
+    honest_flagged: float
+    honest_only: float
+    unweighted: float
+    weighted: float
+
+
+def trial(
+    annotators: int, bad: tuple[str, ...], seed: int, gold_share: float = 0.0, rounds: int = 2
+) -> Outcome:
+    rng = np.random.default_rng(seed)
+    queries = annotators * ANSWERS_EACH // (20 * rounds)
+    world = generated_world(queries + TEST_QUERIES, rng)
+    offsets = world.offsets[: queries + 1]
+    held_rows, held_offsets = groups.take_queries(world.offsets, np.arange(TEST_QUERIES) + queries)
+    habits = crowd_habits(annotators, bad)
+    answers = crowd_answers(world.grades, ring_pairs(offsets, rounds, rng), habits, rng, gold_share)
+    found = annotator_reliability(answers, annotators)
+
+    def ndcg(weight: np.ndarray) -> float:
+        pairs = vote_pairs(answers.left, answers.right, answers.value, weight[answers.annotator])
+        fitted = newton.minimize(world.features[: offsets[-1]], RankNet(pairs, offsets[-1]), PENALTY, None)
+        scores = world.features[held_rows] @ fitted.weights
+        return float(np.nanmean(metrics.ndcg(scores, world.grades[held_rows], held_offsets)))
+
+    honest, flagged = habits == "honest", found.flag != ""
+    return Outcome(
+        flagged[~honest].mean() if bad else np.nan,
+        flagged[honest].mean(),
+        *(ndcg(weight) for weight in (honest * 1.0, np.ones(annotators), found.weight)),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--annotators", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=30)
+    options = parser.parse_args()
+    crowds = {
+        "30% of all three kinds": (BAD_HABITS, 0.0, 2),
+        **{f"30% {habit}": ((habit,), 0.0, 2) for habit in BAD_HABITS},
+        "30% of all three kinds, one answer in ten gold": (BAD_HABITS, 0.1, 2),
+        "30% of all three kinds, one vote to a candidate": (BAD_HABITS, 0.0, 1),
+        "everyone honest": ((), 0.0, 2),
+    }
+    print("| Crowd | Bad flagged | Honest flagged | NDCG@10, honest votes only | Unweighted | Weighted "
+          "| Gain from weights (95% interval) | Won back |")  # fmt: skip
+    print("|---" * 8 + "|")
+    for name, (bad, gold, rounds) in crowds.items():
+        runs = np.array([trial(options.annotators, bad, seed, gold, rounds) for seed in range(options.seeds)])
+        mean, gain = Outcome(*runs.mean(axis=0)), intervals.paired_test(runs[:, -1], runs[:, -2])
+        cells = [
+            f"{mean.bad_flagged:.1%}" if bad else "",
+            f"{mean.honest_flagged:.1%}",
+            *(f"{value:.4f}" for value in mean[2:]),
+            f"{gain.difference:+.4f} ({gain.low:+.4f} to {gain.high:+.4f})",
+            f"{gain.difference / (mean.honest_only - mean.unweighted):.0%}" if bad else "",
+        ]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
