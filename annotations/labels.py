@@ -1,0 +1,155 @@
+"""Which judgments count, as arrays over a `CandidateIndex`."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from django.db.models import Max
+from numpy.typing import NDArray
+
+from annotations.index import CandidateIndex
+from annotations.models import Annotator, Gold, Judgment, Ruling
+from projects.bulk import read_numbers
+from projects.models import Project
+
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One entry for each answer. `left` and `right` are rows as they were shown; a grade's `right` is -1."""
+
+    pk: NDArray[np.int64]
+    left: NDArray[np.int64]
+    right: NDArray[np.int64]
+    value: NDArray[np.float64]
+    annotator: NDArray[np.int64]
+    by_model: NDArray[np.bool_]
+    steps: NDArray[np.int8]
+    neither: NDArray[np.bool_]
+    reason: NDArray[np.int8]
+    active_ms: NDArray[np.float64]
+    # 1, but a ruling weighs as much as the votes that it overrides.
+    weight: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.pk)
+
+    def __getitem__(self, chosen: Any) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[chosen] for field in fields(self)})
+
+    def __add__(self, other: Self) -> Self:
+        joined = {
+            f.name: np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)
+        }
+        return replace(self, **joined)
+
+    @property
+    def item(self) -> NDArray[np.int64]:
+        """A number for the pair, whichever way round it was shown, or for the graded candidate."""
+        return (np.maximum(self.left, self.right) << 32) | (np.minimum(self.left, self.right) + 1)
+
+    @property
+    def preferences(self) -> Self:
+        return self[self.right >= 0]
+
+    @property
+    def grades(self) -> Self:
+        return self[self.right < 0]
+
+    @property
+    def by_people(self) -> Self:
+        return self[~self.by_model]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each annotator's latest answers, in an order that no file or clock decides."""
+
+    votes: Answers
+    cannot_judge: Answers
+    # Answers given to gold, and the known answers themselves. They score annotators, and nothing else.
+    gold_answers: Answers
+    gold: Answers
+    rulings: Answers
+
+    def ruled(self, votes: Answers | None = None) -> Answers:
+        """`votes` (by default all), with an admin's ruling in place of those that it overrides."""
+        votes = self.votes if votes is None else votes
+        if not len(self.rulings):
+            return votes
+        items, ruled = np.sort(votes.item), self.rulings.item
+        overridden = np.searchsorted(items, ruled, "right") - np.searchsorted(items, ruled, "left")
+        rulings = replace(self.rulings, weight=np.maximum(overridden, 1).astype(np.float64))
+        return votes[~np.isin(votes.item, ruled)] + rulings
+
+
+def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels:
+    project = index.project
+    judgments = index.of_queries(Judgment.objects.published(project)).order_by("given_at", "pk")
+    names = ("kind", "pk", "left", "right", "value", "annotator", "steps", "neither", "reason", "active_ms")
+    kind, *columns = read_numbers(judgments, *names)
+    answers, known = _answers(index, *columns)
+
+    annotators = Annotator.objects.filter(project=project)
+    models = list(annotators.filter(is_model=True).values_list("pk", flat=True))
+    answers = replace(answers, by_model=np.isin(answers.annotator, models))
+    if not with_excluded:
+        known &= ~np.isin(
+            answers.annotator, list(annotators.filter(excluded=True).values_list("pk", flat=True))
+        )
+
+    latest = np.flatnonzero(known)[_latest(answers[known])]
+    answers, kind = answers[latest], kind[latest]
+    answered = np.isin(kind, [Judgment.Kind.PREFERENCE, Judgment.Kind.GRADE])
+    gold = answers.reason == Judgment.Reason.GOLD
+    return Labels(
+        votes=answers[answered & ~gold],
+        cannot_judge=answers[kind == Judgment.Kind.CANNOT_JUDGE],
+        gold_answers=answers[answered & gold],
+        gold=_verdicts(index, Gold),
+        rulings=_verdicts(index, Ruling),
+    )
+
+
+def labels_stamp(project: Project) -> str:
+    """Changes whenever what counts may have changed, so a stored figure can tell that it is stale."""
+    revision = Project.objects.values_list("revision", flat=True).get(pk=project.pk)
+    newest = Judgment.objects.filter(project=project).aggregate(newest=Max("pk"))["newest"]
+    return f"{revision}.{newest or 0}"
+
+
+def _latest(answers: Answers) -> NDArray[np.int64]:
+    """Positions of each annotator's last answer to each item, given answers in the order of time."""
+    order = np.lexsort((answers.annotator, answers.item))
+    item, annotator = answers.item[order], answers.annotator[order]
+    superseded = np.zeros(len(order), dtype=bool)
+    superseded[:-1] = (item[:-1] == item[1:]) & (annotator[:-1] == annotator[1:]) & (annotator[:-1] != NOBODY)
+    return order[~superseded]
+
+
+def _verdicts(index: CandidateIndex, model: type[Gold] | type[Ruling]) -> Answers:
+    verdicts = index.of_queries(model.objects.filter(project=index.project)).order_by("left", "right")
+    pk, left, right, value = read_numbers(verdicts, "pk", "left", "right", "value")
+    unknown, zero = np.full(len(pk), np.nan), np.zeros(len(pk))
+    answers, known = _answers(index, pk, left, right, value, unknown, zero, zero, zero, unknown)
+    return answers[known]
+
+
+def _answers(index: CandidateIndex, *columns: NDArray[np.float64]) -> tuple[Answers, NDArray[np.bool_]]:
+    """The answers, and which of them are about candidates in the index."""
+    pk, left, right, value, annotator, steps, neither, reason, active_ms = columns
+    answers = Answers(
+        pk=pk.astype(np.int64),
+        left=index.rows(left),
+        right=index.rows(right),
+        value=value,
+        annotator=np.nan_to_num(annotator, nan=NOBODY).astype(np.int64),
+        by_model=np.zeros(len(pk), dtype=bool),
+        steps=steps.astype(np.int8),
+        neither=neither.astype(bool),
+        reason=reason.astype(np.int8),
+        active_ms=active_ms,
+        weight=np.ones(len(pk)),
+    )
+    return answers, (answers.left >= 0) & ((answers.right >= 0) | np.isnan(right))

@@ -1,0 +1,1 @@
+"""Planned pairs, and who has been handed them."""

@@ -1,0 +1,50 @@
+from django.db import models
+
+from annotations.models.content import Query
+from annotations.models.imports import Import
+from annotations.models.visibility import UNCHECKED, ImportedRows
+from projects.models import Project
+
+
+class Ranking(models.Model):
+    """Scores for candidates, highest first, whatever made them."""
+
+    class Kind(models.TextChoices):
+        IMPORTED = "imported"
+        BASELINE = "baseline"
+        MODEL = "model"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rankings")
+    source = models.ForeignKey(Import, models.DO_NOTHING, null=True, related_name="+")
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    log_odds = models.BooleanField(default=False)
+    # False while its scores are being written, and after another of its name has replaced it.
+    ready = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ImportedRows["Ranking"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=models.Q(ready=True), name="one_ranking_a_name"
+            )
+        ]
+
+
+class ScoreBlock(models.Model):
+    """A ranking's scores for some candidates of one query. A later block overrides an earlier one."""
+
+    ranking = models.ForeignKey(Ranking, models.CASCADE, related_name="blocks", db_index=False)
+    query = models.ForeignKey(Query, related_name="+", **UNCHECKED)
+    source = models.ForeignKey(Import, null=True, related_name="+", **UNCHECKED)
+    # Little-endian int64 and float64. An imported rank is stored negated.
+    candidate_ids = models.BinaryField()
+    scores = models.BinaryField()
+
+    objects = ImportedRows["ScoreBlock"].as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["ranking", "query"])]

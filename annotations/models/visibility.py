@@ -1,0 +1,27 @@
+from typing import Any, Self, TypeVar
+
+from django.db import models
+
+from annotations.models.imports import Import
+from projects.models import Project
+
+Row = TypeVar("Row", bound=models.Model)
+
+# For foreign keys in tables of millions of rows. What they point at is retired or hidden rather than deleted,
+# and a constraint and an index on each would halve the speed of an import.
+UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
+
+
+def hidden_imports(project: Project) -> models.QuerySet[Import, Any]:
+    """A subquery, so that a statement sees an import wholly or not at all."""
+    return Import.objects.filter(project=project).exclude(status=Import.Status.PUBLISHED).values("pk")
+
+
+class ImportedRows(models.QuerySet[Row]):
+    def published(self, project: Project) -> Self:
+        """Leaves out the rows of the project's imports that are under way, failed or withdrawn."""
+        return self.exclude(source__in=hidden_imports(project))
+
+    def visible(self, project: Project) -> Self:
+        """The project's published rows, for models that have a `project`."""
+        return self.filter(project=project).published(project)

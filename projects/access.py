@@ -1,0 +1,80 @@
+"""Who may see a project. Pages and the API share this one rule."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from projects.errors import Refusal
+from projects.models import Membership, Project, Role
+
+View = Callable[..., HttpResponseBase]
+
+
+class MemberRequest(HttpRequest):
+    """What a `project_page` receives."""
+
+    user: User
+    project: Project
+    role: Role
+
+
+def visible_projects(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
+    """Outsiders get 404, so that they learn nothing; members without the right get 403."""
+    try:
+        if user.is_superuser:
+            return Project.objects.get(slug=slug), Role.ADMIN
+        membership = Membership.objects.select_related("project").get(user=user, project__slug=slug)
+    except (Project.DoesNotExist, Membership.DoesNotExist):
+        raise Http404("There is no such project, or you are not in it.") from None
+    role = Role(membership.role)
+    if not role.includes(needed):
+        raise PermissionDenied(f"This needs the {needed} role, and you are an {role} in this project.")
+    return membership.project, role
+
+
+def project_page(role: Role, *, write_role: Role | None = None) -> Callable[[View], View]:
+    """Guards a page, and passes it the project in place of the slug. A `Refusal` becomes a message."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: MemberRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            reading = request.method in ("GET", "HEAD")
+            needed = role if reading else write_role or role
+            request.project, request.role = enter_project(request.user, slug, needed)
+            try:
+                return view(request, request.project, **kwargs)
+            except Refusal as refusal:
+                came_from = request.headers.get("Referer", "")
+                if not reading and url_has_allowed_host_and_scheme(came_from, request.get_host()):
+                    messages.error(request, str(refusal))
+                    return redirect(came_from)
+                context = {"title": "That cannot be done", "message": str(refusal)}
+                return render(request, "projects/error.html", context, status=refusal.status)
+
+        guarded.roles = (role, write_role or role)  # type: ignore[attr-defined]
+        return guarded
+
+    return decorate
+
+
+def page_context(request: HttpRequest) -> dict[str, Any]:
+    role = getattr(request, "role", None)
+    if role is None:
+        return {}
+    return {
+        "project": request.project,  # type: ignore[attr-defined]
+        "is_engineer": role.includes(Role.ENGINEER),
+        "is_admin": role.includes(Role.ADMIN),
+    }

@@ -1,0 +1,49 @@
+"""Reading and writing rows by the million, where model instances would cost ten times the time."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from django.core.exceptions import EmptyResultSet
+from django.db import connection, models, transaction
+from numpy.typing import NDArray
+
+FETCH_SIZE = 50_000
+
+
+def insert_rows(
+    model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence[Any]], **same: Any
+) -> None:
+    """Inserts `rows` of ready database values for the fields `names`, in one transaction.
+
+    `same` gives Python values that all rows share. Every other field takes its default.
+    """
+    fields = {field.name: field for field in model._meta.concrete_fields}
+    shared = [field for name, field in fields.items() if name not in names and not field.primary_key]
+    template = model(**same)
+    tail = tuple(field.get_db_prep_save(field.pre_save(template, True), connection) for field in shared)
+    quote = connection.ops.quote_name
+    columns = [quote(str(field.column)) for field in [*(fields[name] for name in names), *shared]]
+    target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
+    full_rows = ((*row, *tail) for row in rows)
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in full_rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", full_rows)
+
+
+def read_numbers(queryset: models.QuerySet[Any], *names: str) -> NDArray[np.float64]:
+    """The named numeric fields as an array of fields × rows, with NaN for NULL."""
+    parts = [np.empty((0, len(names)))]
+    try:
+        sql, params = queryset.values_list(*names).query.sql_with_params()
+    except EmptyResultSet:
+        return parts[0].T
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        while rows := cursor.fetchmany(FETCH_SIZE):
+            parts.append(np.array(rows, dtype=np.float64))
+    return np.concatenate(parts).T

@@ -1,0 +1,184 @@
+"""One job's life: claim, heartbeat, progress, and an ending that is written once."""
+
+import errno
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import DatabaseError, IntegrityError, InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from projects.errors import Refusal
+from projects.jobs.kinds import job_kinds
+from projects.jobs.processes import this_process
+from projects.jobs.queueing import enqueue, in_command
+from projects.models import Job
+
+HEARTBEAT_SECONDS = 10
+PROGRESS_SECONDS = 0.5
+MAX_ATTEMPTS = 3
+
+Listener = Callable[[float, str], None]
+logger = logging.getLogger(__name__)
+
+
+class Interrupted(BaseException):
+    """The job was cancelled, or given to another process. Work must let this pass."""
+
+
+class RunningJob:
+    """What a job's work is handed."""
+
+    def __init__(self, row: Job, listener: Listener | None) -> None:
+        self.row = row
+        self.project = row.project
+        self.params: dict[str, Any] = row.params
+        self.result: dict[str, Any] = {}
+        self.published = False
+        self._listener = listener
+        self._reported_at = 0.0
+
+    def progress(self, fraction: float, message: str) -> None:
+        """Says how far the whole chain has come. Cheap enough to call often, and where cancelling takes effect."""
+        if self._listener:
+            self._listener(fraction, message)
+        if time.monotonic() - self._reported_at >= PROGRESS_SECONDS:
+            self._update(progress=fraction, message=message)
+            self._reported_at = time.monotonic()
+
+    def then(self, kind: str, params: dict[str, Any] | None = None) -> Job:
+        """Queues a further step. Call it while publishing, so that a repeated job doesn't queue it twice."""
+        step = enqueue(self.project, kind, params, user=self.row.created_by, step_of=self.row)
+        Job.objects.filter(pk=step.pk).update(progress=self.row.progress)
+        return step
+
+    def is_last_of_its_kind(self) -> bool:
+        """While publishing: whether all other steps of this kind in the chain are done. True for exactly one."""
+        # Writing the first job's row makes steps that finish together take turns.
+        Job.objects.filter(pk=self.row.root_id or self.row.pk).update(heartbeat_at=timezone.now())
+        others = self.row.chain().filter(kind=self.row.kind).exclude(pk=self.row.pk)
+        return not others.exclude(status=Job.Status.DONE).exists()
+
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        """One short transaction that makes the result visible and the job done, or does neither."""
+        with transaction.atomic():
+            self._update()
+            yield
+            self._update(status=Job.Status.DONE, progress=1, result=self.result, finished_at=timezone.now())
+            for kind in job_kinds().values():
+                if self.row.kind in kind.after:
+                    enqueue(self.project, kind.name, key="follows", for_worker=not kind.in_commands)
+        self.published = True
+
+    def _update(self, **values: Any) -> None:
+        if (
+            not _claimed(self.row)
+            .filter(cancel_requested=False)
+            .update(heartbeat_at=timezone.now(), **values)
+        ):
+            raise Interrupted
+        self.row.progress = values.get("progress", self.row.progress)
+
+
+def _claimed(job: Job) -> QuerySet[Job]:
+    """The job's row, as long as nobody has moved it on since `job` was read."""
+    return Job.objects.filter(pk=job.pk, status=job.status, attempts=job.attempts)
+
+
+def _claim(job_id: int) -> Job | None:
+    now = timezone.now()
+    waiting = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, in_command=in_command.get())
+    try:
+        with transaction.atomic():
+            values = {"key": "", "process": this_process(), "started_at": now, "heartbeat_at": now}
+            if waiting.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1, **values):
+                return Job.objects.select_related("project", "created_by").get(pk=job_id)
+    except IntegrityError:  # Another job holds the lock; this one is sent again when that ends.
+        waiting.update(sent_at=None)
+    return None
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    stopped = threading.Event()
+    # A command also vouches for the jobs that it has yet to start.
+    mine = Q(pk=job.pk, attempts=job.attempts) | Q(in_command=True, process=this_process())
+
+    def beat() -> None:
+        while not stopped.wait(HEARTBEAT_SECONDS):
+            with suppress(DatabaseError, InterfaceError):
+                Job.objects.filter(mine, status__in=Job.UNFINISHED).update(heartbeat_at=timezone.now())
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+def run_job(job_id: int, listener: Listener | None = None) -> bool:
+    """Runs the job if it can be claimed, which makes a second delivery harmless. Says whether it ran."""
+    row = _claim(job_id)
+    if row is None:
+        return False
+    job, started = RunningJob(row, listener), time.monotonic()
+    logger.info("Job %s (%s in %s) started", row.pk, row.kind, row.project.slug)
+    try:
+        with _heartbeat(row):
+            job_kinds()[row.kind].work(job)
+            if not job.published:
+                with job.publishing():
+                    pass
+    except Interrupted:
+        end(row, Job.Status.CANCELLED)
+    except KeyboardInterrupt:
+        end(row, Job.Status.CANCELLED)
+        raise
+    except Refusal as refusal:
+        end(row, Job.Status.FAILED, str(refusal))
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("Job %s lost the database: %s", row.pk, error)
+        connection.close_if_unusable_or_obsolete()
+        try_again(row, f"The database failed: {error}")
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            end(row, Job.Status.FAILED, "The data folder's disk is full. Free some space, and try again.")
+        else:
+            logger.exception("Job %s (%s) failed", row.pk, row.kind)
+            end(row, Job.Status.FAILED, f"Unexpected {type(error).__name__}: {error}")
+    logger.info("Job %s (%s) ended after %.1f s", row.pk, row.kind, time.monotonic() - started)
+    return True
+
+
+def try_again(job: Job, reason: str) -> None:
+    """Queues an interrupted job again, unless nobody would run it or it keeps being interrupted."""
+    if job.cancel_requested:
+        end(job, Job.Status.CANCELLED)
+    elif job.in_command or job.attempts >= MAX_ATTEMPTS:
+        end(job, Job.Status.FAILED, reason)
+    else:
+        _claimed(job).update(status=Job.Status.QUEUED, sent_at=None, message="Starting again")
+
+
+def end(job: Job, status: Job.Status, reason: str = "") -> None:
+    """Ends a job that did not succeed, and with it the rest of its chain."""
+    if not _claimed(job).update(status=status, error=reason, key="", finished_at=timezone.now()):
+        return
+    job.status, job.error = status, reason
+    kind = job_kinds().get(job.kind)
+    if kind and kind.on_failure:
+        kind.on_failure(job)
+    cancel(job)
+
+
+def cancel(job: Job) -> None:
+    """Stops a chain: waiting steps at once, running ones when they next report progress."""
+    job.chain().filter(status__in=Job.UNFINISHED).update(cancel_requested=True)
+    for waiting in job.chain().filter(status=Job.Status.QUEUED):
+        end(waiting, Job.Status.CANCELLED)

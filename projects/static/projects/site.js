@@ -1,0 +1,46 @@
+// Behaviour that any page can ask for with a data attribute.
+
+async function follow(panel) {
+  const url = panel.dataset.job;
+  const bar = panel.querySelector("progress");
+  const status = panel.querySelector("[role=status]");
+  panel.querySelector("button").addEventListener("click", ({ target }) => {
+    target.disabled = true;
+    const headers = { "X-CSRFToken": panel.querySelector("[name=csrfmiddlewaretoken]").value };
+    fetch(`${url}cancel/`, { method: "POST", headers });
+  });
+  for (let pause = 250; ; pause = Math.min(pause * 1.1, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    const response = await fetch(url).catch(() => null);
+    if (!response || response.status >= 500) {
+      status.textContent = "The server does not answer. Still trying.";
+      continue;
+    }
+    const job = await response.json();
+    if (!["queued", "running"].includes(job.status)) return location.reload();
+    bar.value = Math.max(bar.value, job.progress);
+    if (job.message) status.textContent = job.message;
+  }
+}
+
+document.querySelectorAll("[data-job]").forEach(follow);
+document.querySelector(".masthead [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const source = document.getElementById(target.dataset.copy);
+  getSelection().selectAllChildren(source);
+  // The clipboard needs HTTPS or localhost; elsewhere the text is left selected.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(source.textContent.trim());
+  target.textContent = "Copied";
+});

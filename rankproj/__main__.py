@@ -1,0 +1,3 @@
+from rankproj.cli import main
+
+main()

@@ -1,0 +1,129 @@
+import os
+from contextlib import contextmanager
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from rest_framework.test import APIClient
+
+from projects.jobs.runner import run_job
+from projects.models import ApiToken, Job, Membership, Project
+from tests import harness
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+PASSWORD = "a long test password"
+
+
+@pytest.fixture(autouse=True)
+def own_files(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"
+
+
+@pytest.fixture
+def project(db):
+    return Project.objects.create(slug="shop", name="Shop")
+
+
+@pytest.fixture
+def add_member(project):
+    def add(name, role):
+        user = User.objects.create_user(name, password=PASSWORD)
+        Membership.objects.create(project=project, user=user, role=role)
+        return user
+
+    return add
+
+
+@pytest.fixture
+def admin(add_member):
+    return add_member("admin", "admin")
+
+
+@pytest.fixture
+def engineer(add_member):
+    return add_member("engineer", "engineer")
+
+
+@pytest.fixture
+def annotator(add_member):
+    return add_member("annotator", "annotator")
+
+
+@pytest.fixture
+def outsider(db):
+    return User.objects.create_user("outsider", password=PASSWORD)
+
+
+@pytest.fixture
+def api_as():
+    """An API client with a real token."""
+
+    def client(user):
+        return APIClient(headers={"Authorization": f"Token {ApiToken.issue(user, 'tests')[1]}"})
+
+    return client
+
+
+@pytest.fixture
+def pages_as():
+    def client(user):
+        signed_in = Client()
+        signed_in.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return signed_in
+
+    return client
+
+
+@pytest.fixture
+def run_jobs():
+    """Runs queued jobs, and those that they queue, as a worker would."""
+
+    def run():
+        while job := Job.objects.filter(status=Job.Status.QUEUED).order_by("pk").first():
+            assert run_job(job.pk), f"{job.kind} could not be claimed"
+
+    return run
+
+
+@contextmanager
+def skip_if_missing():
+    try:
+        yield
+    except harness.MissingProgram as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with skip_if_missing(), harness.Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with skip_if_missing(), harness.Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def site(tmp_path):
+    with harness.Site(tmp_path / "site") as installation:
+        yield installation
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def site_on_each_database(request, site):
+    if request.param == "postgresql":
+        site.env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    return site
