@@ -16,8 +16,8 @@ _CHUNK_ROWS = 20_000
 class Dataset:
     """Training queries with all their candidates, judged or not.
 
-    `grades` has an entry for each row, NaN where there is none. `twins` has one for each query, and queries
-    with the same number there always fall on the same side of a validation split.
+    `pairs` are sorted. `grades` has an entry for each row, NaN where there is none. `twins` has one for each
+    query, and queries with the same number there always fall on the same side of a validation split.
     """
 
     features: np.ndarray
@@ -48,7 +48,10 @@ class Dataset:
     def take(self, queries: np.ndarray) -> "Dataset":
         """Some of the queries, by mask or numbers."""
         rows, offsets = groups.take_queries(self.offsets, queries)
-        pairs = self.pairs.within(rows, len(self.features)).sorted()
+        own, pair_offsets = groups.take_queries(np.searchsorted(self.pairs.a, self.offsets), queries)
+        shift = groups.spread(self.offsets[:-1][queries] - offsets[:-1], pair_offsets)
+        pairs = self.pairs.take(own)
+        pairs = replace(pairs, a=pairs.a - shift, b=pairs.b - shift)
         return Dataset(self.features[rows], offsets, pairs, self.grades[rows], self.twins[queries])
 
     def judged(self, scaling: Scaling | None = None, *, centered: bool = False) -> "Dataset":
@@ -65,7 +68,7 @@ class Dataset:
             )
         pairs = self.pairs if keep.all() else self.pairs.within(np.flatnonzero(keep), len(keep))
         offsets = kept_before[self.offsets]
-        return replace(self, features=inputs, offsets=offsets, pairs=pairs.sorted(), grades=self.grades[keep])
+        return replace(self, features=inputs, offsets=offsets, pairs=pairs, grades=self.grades[keep])
 
     def twin_order(self, seed: int) -> np.ndarray:
         """For each query, the place of its set of twins in a seeded shuffle of the sets."""

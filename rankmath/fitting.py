@@ -8,7 +8,7 @@ import numpy as np
 
 from rankmath import bradley_terry, groups, soft_targets
 from rankmath.dataset import Dataset
-from rankmath.kinds import KINDS, Kind, Settings, make_learner
+from rankmath.kinds import KINDS, Settings, make_learner
 from rankmath.learner import Progress, no_progress
 from rankmath.pairs import Pairs
 from rankmath.ranker import Member, Ranker
@@ -60,28 +60,26 @@ def fit(
     feature_names: Sequence[str] | None = None,
     **settings: Any,
 ) -> Fit:
-    """Fit a ranker to `pairs`, to `grades` (one for each row, NaN where unjudged), or to both.
+    """Fit a ranker to `pairs`, or without them to the pairs of `grades` (one a row, NaN where unjudged).
 
-    `features` is candidates × features with NaN for missing, and query `q` owns rows `offsets[q]:offsets[q+1]`.
-    Queries with the same entry in `twins` are never split between training and validation. Other keywords are
-    those of `rankmath.kinds.Settings`, such as `kind` and `seed`.
+    `features` is candidates × features, NaN for missing. Query `q` owns rows `offsets[q]:offsets[q + 1]`.
+    Queries with the same entry in `twins` are never split between training and validation. Other keywords
+    are those of `rankmath.kinds.Settings`, such as `kind` and `seed`.
     """
     chosen = Settings(**settings)
     features, offsets = np.asarray(features, np.float32), np.asarray(offsets, np.int64)
     grades = np.full(len(features), np.nan) if grades is None else np.asarray(grades, np.float64)
-    votes = Pairs.empty() if pairs is None else pairs
-    _check(features, offsets, grades, votes)
+    _check(features, offsets, grades, pairs or Pairs.empty())
     names = [f"f{n + 1}" for n in range(features.shape[1])] if feature_names is None else feature_names
     if len(names) != features.shape[1]:
         raise ValueError(f"There are {features.shape[1]} features and {len(names)} names.")
-    graded = np.flatnonzero(~np.isnan(grades))
-    pairs = Pairs.concatenate(
-        [votes, soft_targets.grade_pairs(graded, grades[graded], offsets, seed=chosen.seed)]
-    )
+    if pairs is None:
+        graded = np.flatnonzero(~np.isnan(grades))
+        pairs = soft_targets.grade_pairs(graded, grades[graded], offsets, seed=chosen.seed)
     if not np.any(pairs.target != 0.5):
         raise ValueError("Nothing to learn from: no query has a candidate that is preferred to another.")
     twins = np.arange(len(offsets) - 1) if twins is None else np.asarray(twins)
-    data = Dataset(features, offsets, pairs.sorted(), fill_grades(grades, votes, offsets), twins)
+    data = Dataset(features, offsets, pairs.sorted(), fill_grades(grades, pairs, offsets), twins)
     validation = Validation(data, chosen)
     results = [run_trial(validation, trial, chosen) for trial in plan_trials(chosen)]
     return finish(data, names, chosen, validation, results)
@@ -114,8 +112,7 @@ def finish(
         scaling, inputs = scale(data, result.trial, settings)
         learner = make_learner(kind, settings, validation.judged_rows)
         fitted = learner.fit(inputs, result.setting, _part_of(progress, done, count))
-        factor = 1.0 if count == 1 and _gives_log_odds(kind) else result.factor / count
-        members.append(Member(scaling, fitted.scorer.times(factor)))
+        members.append(Member(scaling, fitted.scorer.times(result.factor / count)))
         histories.append(
             MemberHistory(
                 kind=result.trial.kind,
@@ -129,10 +126,6 @@ def finish(
         )
     tried = [_describe(option, chosen=option is best) for option in shown]
     return Fit(Ranker(tuple(feature_names), tuple(members)), tried, histories, int(validation.held.sum()))
-
-
-def _gives_log_odds(kind: Kind) -> bool:
-    return (kind.loss, kind.scorer) == ("ranknet", "linear")
 
 
 def _part_of(progress: Progress, done: int, count: int) -> Progress:

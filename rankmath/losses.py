@@ -13,7 +13,7 @@ from rankmath.pairs import Pairs
 
 # Blocks this small stay in the processor's cache through all the steps of a term.
 _BLOCK_PAIRS = 32_768
-_BLOCK_VALUES = 4_000_000
+_BLOCK_VALUES = 250_000
 # Whole grades differ by at least 1 in gain. The floor lets ties and near ties train too.
 _MIN_GAIN_GAP = 0.5
 
@@ -75,7 +75,9 @@ class PairLoss(Loss):
         return Evaluation(value, self._to_rows(slopes, sign_of_b=-1), curvature)
 
     def _to_rows(self, per_pair: np.ndarray, sign_of_b: int) -> np.ndarray:
-        totals = (sign_of_b * np.bincount(self.b, per_pair, self.row_count)).astype(per_pair.dtype)
+        totals = np.zeros(self.row_count, per_pair.dtype)
+        np.add.at(totals, self.b, per_pair)
+        totals *= sign_of_b
         totals[self._leading] += np.add.reduceat(per_pair, self._bounds[self._leading])
         return totals
 

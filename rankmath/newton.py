@@ -13,7 +13,7 @@ from rankmath.losses import Evaluation, Loss
 from rankmath.scorers import Linear
 
 MAX_NEWTON_INPUTS = 600
-TOLERANCE = 1e-8
+TOLERANCE = 5e-7
 _HISTORY = 20
 _HALVINGS = 30
 # The Hessian is renewed when a step leaves more than this share of the remaining fall.
@@ -25,6 +25,7 @@ class Solution(NamedTuple):
     objective: float
     converged: bool
     curve: list[float]  # the loss for each unit of weight, at the start and after each step
+    hessian: np.ndarray | None  # the loss's, as last formed: a guess for a similar problem
 
 
 class _Point(NamedTuple):
@@ -39,11 +40,15 @@ def minimize(
     loss: Loss,
     penalty: float,
     start: np.ndarray | None = None,
+    hessian: np.ndarray | None = None,
     *,
     tolerance: float = TOLERANCE,
     max_steps: int = 1000,
 ) -> Solution:
-    """Stop when a further step should lower the objective by less than `tolerance` of it."""
+    """Stop with the first step that should lower the objective by less than `tolerance` of it.
+
+    `start` and `hessian` are guesses at the weights, and at the loss's Hessian there.
+    """
 
     def evaluate(weights: np.ndarray) -> _Point:
         scorer = Linear(weights.astype(inputs.dtype))
@@ -55,17 +60,21 @@ def minimize(
     newton = inputs.shape[1] <= MAX_NEWTON_INPUTS
     rounding = 8 * float(np.finfo(inputs.dtype).eps)
     history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_HISTORY)
-    inverse, last_fall, converged, values = None, np.inf, False, [point.evaluation.value]
+    inverse = None if hessian is None else _invert(hessian, penalty)
+    last_fall, converged, values = np.inf, False, [point.evaluation.value]
     for _ in range(max_steps):
         direction = _direction(point.gradient, inverse, history)
         fall = -float(direction @ point.gradient) / 2
-        stale = inverse is None or fall <= 0 or fall > _SLOW_PROGRESS * last_fall
-        if newton and stale and (inverse is None or abs(fall) > tolerance * point.objective):
-            inverse = _invert(loss.hessian(point.evaluation, inputs), penalty)
+        # L-BFGS knows little of the flattest directions, and so underrates what is left.
+        negligible = tolerance * point.objective * (1 if newton else 1e-3)
+        if newton and (inverse is None or not 0 <= fall <= max(_SLOW_PROGRESS * last_fall, negligible)):
+            hessian = loss.hessian(point.evaluation, inputs)
+            inverse = _invert(hessian, penalty)
             history.clear()
             direction = -inverse @ point.gradient
             fall = -float(direction @ point.gradient) / 2
-        if converged := abs(fall) <= tolerance * point.objective * (1 if newton else 0.01):
+        if converged := abs(fall) <= negligible:
+            point = point._replace(weights=point.weights + direction, objective=point.objective - fall)
             break
         for halvings in range(_HALVINGS):
             size = 0.5**halvings
@@ -77,10 +86,10 @@ def minimize(
         step, change = trial.weights - point.weights, trial.gradient - point.gradient
         if step @ change > 0:
             history.append((step, change))
-        point, last_fall = trial, fall
+        point, last_fall = trial, 0.0 if halvings else fall
         values.append(point.evaluation.value)
     curve = [value / (loss.total_weight or 1.0) for value in values]
-    return Solution(point.weights, point.objective, converged, curve)
+    return Solution(point.weights, point.objective, converged, curve, hessian)
 
 
 def _invert(hessian: np.ndarray, penalty: float) -> np.ndarray:

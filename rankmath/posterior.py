@@ -41,7 +41,7 @@ def fit_posterior(
     The cost follows the rows that are in pairs, not all rows. With no pairs, the result is the prior.
     """
     twins = np.arange(len(offsets) - 1) if twins is None else twins
-    data = Dataset(inputs, offsets, pairs, np.full(len(inputs), np.nan), twins).judged()
+    data = Dataset(inputs, offsets, pairs.sorted(), np.full(len(inputs), np.nan), twins).judged()
     if penalty is None:
         sample = data.sample(_VALIDATION_ROWS, seed)
         held_loss = ranknet_loss(sample)

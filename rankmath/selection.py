@@ -23,7 +23,7 @@ class Option(NamedTuple):
 
     @property
     def merit(self) -> np.ndarray:
-        """NDCG is the goal but is noisy; log loss is steady but blind to position. Each query counts both."""
+        """NDCG is the goal but noisy, and log loss is steady but blind to position, so both count."""
         return np.nan_to_num(self.ndcg) - self.loss - _MEMBER_COST * len(self.members)
 
 

@@ -1,4 +1,4 @@
-"""A trial cross-validates one kind of model under one scaling. Trials are independent, so workers share them."""
+"""A trial cross-validates one kind of model under one scaling, independently of the others."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,7 +58,7 @@ class Validation:
         deviation = float(groups.centered(scores, self.data.offsets).std()) or 1.0
         unit = (scores / deviation).astype(np.float32)
         # The penalty keeps the multiple finite when every pair is in the right order.
-        best = newton.minimize(unit[:, None], self._loss, penalty=0.25, start=np.ones(1), tolerance=1e-5)
+        best = newton.minimize(unit[:, None], self._loss, penalty=0.25, start=np.ones(1), tolerance=1e-6)
         size = float(np.clip(best.weights[0], *_FACTOR_RANGE))
         loss = (
             best.curve[-1]

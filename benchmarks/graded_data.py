@@ -1,0 +1,48 @@
+"""Graded queries for the model benchmarks: public LETOR files, or generated ones of any size."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rankmath import groups
+
+
+class Graded(NamedTuple):
+    features: np.ndarray
+    grades: np.ndarray
+    offsets: np.ndarray
+
+    def take(self, queries: np.ndarray) -> "Graded":
+        rows, offsets = groups.take_queries(self.offsets, queries)
+        return Graded(self.features[rows], self.grades[rows], offsets)
+
+
+def read_letor(paths: list[Path]) -> tuple[Graded, np.ndarray]:
+    """The files' queries one after another, and the number of the file that each came from."""
+    from sklearn.datasets import load_svmlight_files
+
+    loaded = load_svmlight_files(paths, query_id=True, dtype=np.float32)
+    sizes = [
+        np.diff(np.flatnonzero(np.diff(ids, prepend=-1, append=-1)))
+        if len(ids)
+        else np.loadtxt(f"{path}.query", dtype=int)
+        for path, ids in zip(paths, loaded[2::3], strict=True)
+    ]
+    features = np.vstack([matrix.toarray() for matrix in loaded[0::3]])
+    data = Graded(features, np.concatenate(loaded[1::3]), groups.offsets_of(np.concatenate(sizes)))
+    return data, np.repeat(np.arange(len(paths)), [len(own) for own in sizes])
+
+
+def generate(queries: int, candidates: int, features: int, seed: int = 0) -> Graded:
+    """Correlated features, as retrieval features are, and noisy grades from 0 to 4 that are mostly low."""
+    rng = np.random.default_rng(seed)
+    rows, factors = queries * candidates, max(2, features // 8)
+    latent = rng.standard_normal((rows, factors), np.float32)
+    values = rng.standard_normal((rows, features), np.float32)
+    values *= 0.3
+    values += latent @ (rng.standard_normal((factors, features), np.float32) / np.float32(factors**0.5))
+    quality = values @ rng.standard_normal(features, np.float32)
+    quality = quality / quality.std() + 0.5 * latent[:, 0] * latent[:, 1] + rng.normal(0, 1, rows)
+    grades = np.digitize(quality, np.quantile(quality, [0.5, 0.8, 0.94, 0.98])).astype(float)
+    return Graded(values, grades, np.arange(queries + 1) * candidates)
