@@ -1,0 +1,49 @@
+"""What a model is made from."""
+
+from django.contrib.auth.models import User
+from django.db import models
+
+from projects.models import Job, Project
+
+
+class PairSet(models.Model):
+    """An immutable copy of all that a fit reads. It holds training queries only."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="pair_sets")
+    created_at = models.DateTimeField(auto_now_add=True)
+    options = models.JSONField()
+    summary = models.JSONField()
+    feature_names = models.JSONField()
+    # What it takes to compute the same features again, frozen statistics included.
+    feature_state = models.FileField(upload_to="pair-sets", max_length=200)
+    # NumPy files: the features apart, so that a trial can read a sample of them alone.
+    features = models.FileField(upload_to="pair-sets", max_length=200)
+    arrays = models.FileField(upload_to="pair-sets", max_length=200)
+
+
+class Run(models.Model):
+    """One request to train. Its state is that of its chain of jobs."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    options = models.JSONField()
+    # Why it started, where nobody asked for it.
+    trigger = models.CharField(max_length=200, blank=True)
+    pair_set = models.ForeignKey(PairSet, models.SET_NULL, null=True, related_name="runs")
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class FinishedTrial(models.Model):
+    """A trial's result, kept until the run's last trial is in and a model is fitted."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="trials", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    setting = models.FloatField()
+    factor = models.FloatField()
+    curve = models.JSONField()
+    # Little-endian float32.
+    scores = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "position"], name="one_result_a_trial")]
