@@ -33,7 +33,7 @@ class Positions:
 
 @dataclass(frozen=True)
 class CandidateIndex:
-    """Visible, unretired queries that have candidates, ordered by their ids and never by the order of a file."""
+    """Visible, unretired queries that have candidates, ordered by their ids and never by a file's rows."""
 
     project: Project
     queries: QuerySet[Query]

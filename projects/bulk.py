@@ -25,7 +25,7 @@ def insert_rows(
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in [*(fields[name] for name in names), *shared]]
     target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
-    full_rows = ((*row, *tail) for row in rows)
+    full_rows: Any = ((*row, *tail) for row in rows)
     with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:

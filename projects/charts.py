@@ -1,4 +1,4 @@
-"""Charts as images. A chart's figures travel, signed, in its address, so a page never waits for the drawing."""
+"""Charts as images. A chart's figures travel, signed, in its address, so no page waits for the drawing."""
 
 import math
 from collections.abc import Iterable, Sequence

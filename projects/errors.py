@@ -1,7 +1,7 @@
 class Refusal(Exception):
     """Something that cannot be done, said in words for whoever asked.
 
-    The API answers with `status`, a command prints the message and fails, and a job fails with it as the reason.
+    The API answers with `status`, a command prints the message, and a job fails with it as the reason.
     """
 
     def __init__(self, message: str, *, code: str = "refused", status: int = 400) -> None:

@@ -5,7 +5,7 @@ from django.db import connections
 from projects.jobs.dispatch import TASK_NAME
 from projects.jobs.runner import run_job
 
-app = Celery("tiebreak", broker=settings.REDIS_URL or "memory://", fixups=[])
+app = Celery("tiebreak", broker=settings.REDIS_URL or "memory://localhost/", fixups=[])
 app.conf.update(
     task_ignore_result=True,
     # The job's row is the truth, and the sweep sends again what could not be sent.

@@ -12,7 +12,7 @@ def source_of(project):
 def add_query(
     project, query_id, documents, *, text="", split="train", features=None, grades=None, **query_fields
 ):
-    """`documents` is a count, or content by doc_id. `features` is candidates × features. Gives the candidates."""
+    """`documents` is a count or content by doc_id; `features` has a row each. Gives the candidates."""
     source = source_of(project)
     query_fields.setdefault("twin_key", query_id)
     query = Query.objects.create(

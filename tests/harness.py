@@ -56,6 +56,14 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def sign_in_over_http(client, name, password):
+    """Gives an httpx client a session, as the sign-in form would."""
+    form = client.get("/", follow_redirects=True)
+    fields = {"username": name, "password": password, "csrfmiddlewaretoken": client.cookies["csrftoken"]}
+    client.post(form.url, data=fields, follow_redirects=True)
+    assert "sessionid" in client.cookies, "Signing in failed."
+
+
 class Closing:
     def __enter__(self):
         return self

@@ -45,7 +45,7 @@ def job_kind(
     """Registers work, which must be safe to start again after its process was killed.
 
     lock: only one job with this lock runs in a project at a time.
-    after: kinds whose success queues this one, with no parameters. That is how a higher app follows a lower one.
+    after: kinds whose success queues this one, with no parameters. So a higher app follows a lower one.
     in_commands: a command runs it too when it follows the command's job, instead of leaving it to a worker.
     routine: housekeeping that nobody asked for, and whose rows are deleted after a day.
     on_failure: tidies up once the job has failed or been cancelled for good.

@@ -43,7 +43,7 @@ class RunningJob:
         self._reported_at = 0.0
 
     def progress(self, fraction: float, message: str) -> None:
-        """Says how far the whole chain has come. Cheap enough to call often, and where cancelling takes effect."""
+        """Says how far the whole chain has come. Cheap to call often, and where cancelling takes effect."""
         if self._listener:
             self._listener(fraction, message)
         if time.monotonic() - self._reported_at >= PROGRESS_SECONDS:
@@ -57,7 +57,7 @@ class RunningJob:
         return step
 
     def is_last_of_its_kind(self) -> bool:
-        """While publishing: whether all other steps of this kind in the chain are done. True for exactly one."""
+        """While publishing: whether the chain's other steps of this kind are done. True for exactly one."""
         # Writing the first job's row makes steps that finish together take turns.
         Job.objects.filter(pk=self.row.root_id or self.row.pk).update(heartbeat_at=timezone.now())
         others = self.row.chain().filter(kind=self.row.kind).exclude(pk=self.row.pk)

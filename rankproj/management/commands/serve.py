@@ -77,4 +77,4 @@ def _first_admin() -> str:
         name = f"admin-{get_random_string(4, '23456789')}"
     password = get_random_string(16)
     User.objects.create_superuser(name, password=password)
-    return f"Sign in with these. The password is shown only this once.\n  Username: {name}\n  Password: {password}"
+    return f"Sign in with these, which are shown only once:\n  Username: {name}\n  Password: {password}"

@@ -2,9 +2,11 @@ import logging
 import os
 import signal
 import threading
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
 from django.conf import settings
 
@@ -50,7 +52,8 @@ class Command(TiebreakCommand):
                 threading.Thread(target=scheduler.run_forever, daemon=True).start()
 
         lanes = [Job.Lane(lane)] if lane else list(Job.Lane)
-        os.environ.setdefault("C_FORCE_ROOT", "1")
+        # Celery's warning about root is about pickled messages, and ours are JSON.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         app.Worker(
             queues=[one.value for one in lanes],
             concurrency=jobs or sum(SLOTS[one] for one in lanes),
