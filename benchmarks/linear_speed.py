@@ -1,8 +1,9 @@
 """The linear RankNet fit beside scikit-learn's logistic regression on pair differences.
 
-Both minimise the same objective on one thread. scikit-learn gets each of its two fastest solvers, in float32 and
-float64, at the loosest tolerance that reaches our objective value, and is not charged for the time it takes to
-build the differences. Memory is the peak that a fit allocates beyond the features and pairs that both are given.
+Both minimise the same objective on one thread. scikit-learn gets its two fastest solvers, in float32 and
+float64, each at the loosest tolerance that comes within a millionth of our objective value, and is not
+charged for the time it takes to build the differences. Memory is the peak that a fit allocates beyond the
+features and pairs that both are given.
 """
 
 import argparse
@@ -34,7 +35,7 @@ CANDIDATES, FEATURES = 120, 136
 
 
 def problem(pair_count: int, real: Graded | None) -> tuple[Graded, rankmath.Pairs]:
-    """Standardised features and exactly `pair_count` pairs. Real queries are repeated as often as it takes."""
+    """Standardised features and exactly `pair_count` pairs. Real queries are repeated as need be."""
     queries = max(5, round(pair_count / PAIRS_PER_CANDIDATE / CANDIDATES))
     if real:
         data = real.take(np.arange(queries) % (len(real.offsets) - 1))
@@ -109,8 +110,8 @@ def compare(pair_count: int, real: Graded | None) -> str:
     memory = peak_megabytes(ours)
     peer_memory = peak_megabytes(lambda: fit_peer(differences(data, pairs, dtype), solver, tolerance))
     return (
-        f"| {pair_count:,} | {seconds:.4f} | {peer_seconds:.4f} ({solver}, {dtype}) | {peer_seconds / seconds:.1f}× "
-        f"| {memory:.1f} | {peer_memory:.1f} | {peer_memory / memory:.1f}× |"
+        f"| {pair_count:,} | {seconds:.4f} | {peer_seconds:.4f} ({solver}, {dtype}) "
+        f"| {peer_seconds / seconds:.1f}× | {memory:.1f} | {peer_memory:.1f} | {peer_memory / memory:.1f}× |"
     )
 
 
@@ -124,8 +125,9 @@ def large_fit(pair_count: int) -> str:
     fit = rankmath.fit(data.features, data.offsets, pairs=pairs, grades=data.grades, kind="ranknet")
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     return (
-        f"{len(pairs):,} pairs over {len(data.grades):,} candidates, with cross-validation: {seconds:.1f} s of CPU, "
-        f"{peak:,.0f} MB at the peak of the whole process, {'converged' if fit.converged else 'not converged'}."
+        f"{len(pairs):,} pairs over {len(data.grades):,} candidates, with cross-validation: "
+        f"{seconds:.1f} s of CPU, {peak:,.0f} MB at the peak of the whole process, "
+        f"{'converged' if fit.converged else 'not converged'}."
     )
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from rankmath import groups
 from rankmath.dataset import Dataset
 from rankmath.learner import Fitted, MakeLoss, Progress
-from rankmath.losses import Loss
 from rankmath.pairs import Pairs
 from rankmath.scorers import Network
 
@@ -57,7 +56,7 @@ class NetworkLearner:
         network = Network.over(parameters, widths)
         for matrix in network.matrices[:-1]:
             matrix[:] = rng.normal(0, len(matrix) ** -0.5, matrix.shape)
-        batches = list(self._batches(data, rng))
+        batches = [(batch.features, self.make_loss(batch)) for batch in self.batches(data, rng)]
         total_weight = sum(loss.total_weight for _, loss in batches)
         mean, square, steps = np.zeros_like(parameters), np.zeros_like(parameters), 0
         while True:
@@ -77,7 +76,8 @@ class NetworkLearner:
                 value += at.value
             yield Network.over(visited / len(batches), widths), value / total_weight
 
-    def _batches(self, data: Dataset, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, Loss]]:
+    def batches(self, data: Dataset, rng: np.random.Generator) -> Iterator[Dataset]:
+        """Whole queries, shuffled once. Epochs differ only in the order of the batches."""
         data = data.take(rng.permutation(data.query_count))
         first = 0
         for rows, offsets in groups.chunks(
@@ -87,5 +87,4 @@ class NetworkLearner:
             pairs = Pairs(own.a - rows.start, own.b - rows.start, own.target, own.weight)
             twins = data.twins[first : (first := first + len(offsets) - 1)]
             if len(pairs):
-                batch = Dataset(data.features[rows], offsets, pairs, data.grades[rows], twins)
-                yield batch.features, self.make_loss(batch)
+                yield Dataset(data.features[rows], offsets, pairs, data.grades[rows], twins)

@@ -62,7 +62,7 @@ class Network:
         for depth, (matrix, bias) in enumerate(zip(self.matrices, self.biases, strict=True), start=1):
             output = outputs[-1] @ matrix
             output += bias
-            outputs.append(output if depth == len(self.matrices) else np.maximum(output, 0, out=output))
+            outputs.append(output if depth == len(self.matrices) else output.clip(0, np.inf, out=output))
         return outputs
 
     def score(self, inputs: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Option(NamedTuple):
 
 
 def choose(validation: Validation, results: list[TrialResult], *, blend: bool) -> tuple[Option, list[Option]]:
-    """The option to fit, and the options to show: each trial, and the best blend. The simplest comes first."""
+    """The option to fit, and those to show: each trial and the best blend. `results` come simplest first."""
 
     def assess(members: tuple[TrialResult, ...]) -> Option:
         return Option(members, *validation.per_query(np.mean([member.scores for member in members], axis=0)))
