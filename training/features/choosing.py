@@ -1,0 +1,93 @@
+"""Which features a project's data allow. Only training queries have a say."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotations.index import CandidateIndex
+from annotations.models import Field, Ranking
+from annotations.rankings import load_scores, visible_rankings
+from training.features.batch import Content, number_of
+from training.features.recipe import (
+    ALL_TEXT,
+    ALL_TEXT_MEASURES,
+    EMBEDDING_MEASURES,
+    FIELD_MEASURES,
+    Feature,
+    Recipe,
+)
+from training.features.stored import StoredDocuments
+
+SAMPLE_DOCUMENTS = 50_000
+_HEAVY_SKEW = 1.5
+
+
+def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported_only: bool) -> Recipe:
+    fields = list(Field.objects.visible(index.project).filter(feature=True))
+    packed = [Feature(f.name, "sparse" if f.sparse else "packed", f.name) for f in fields if f.packed]
+    numbers = [f.name for f in fields if not f.packed and f.type == Field.Type.NUMBER]
+    features = packed + [Feature(name, "number", name) for name in numbers]
+    if imported_only:
+        return Recipe(tuple(features))
+
+    def add(label: str, kind: str, source: str) -> str:
+        name = label
+        while any(feature.name == name for feature in features):
+            name += "'"
+        features.append(Feature(name, kind, source))
+        return name
+
+    training = ~index.held_out[index.query_of_row]
+    ranks = [(add(f"{kind}({name})", kind, name), kind, name) for kind, name in _rankings(index, training)]
+    for feature_name, kind, name in ranks:
+        if kind == "rank":
+            add(f"reciprocal_rank({name})", "reciprocal", feature_name)
+
+    texts = [f.name for f in fields if not f.packed and f.type in (Field.Type.TEXT, Field.Type.MARKDOWN)]
+    sample = documents.sample(training, SAMPLE_DOCUMENTS) if texts or numbers else []
+    for name in numbers:
+        if _has_heavy_tail(sample, name):
+            add(f"log({name})", "log", name)
+    texts = [name for name in texts if any(content.get(name) for content in sample)]
+    if not texts:
+        return Recipe(tuple(features))
+
+    from training.features.lexical import fit_statistics  # Polars is slow to load.
+
+    has_queries = index.queries.filter(split="train").exclude(text="").exists()
+    for name in texts:
+        for measure in FIELD_MEASURES if has_queries else ("length",):
+            add(f"{measure}({name})", measure, name)
+    if has_queries and len(texts) > 1:
+        for measure in ALL_TEXT_MEASURES:
+            add(f"{measure}(all text)", measure, ALL_TEXT)
+    embedding_model = None
+    if has_queries and index.project.embedding_model:
+        from training.features.encoder import identify  # Needs the embeddings extra.
+
+        embedding_model = identify(index.project.embedding_model)
+        for measure in EMBEDDING_MEASURES:
+            add(f"{measure}(all text)", measure, ALL_TEXT)
+    statistics = fit_statistics(sample, texts)
+    # Short fields first: an embedding model reads only the beginning.
+    texts.sort(key=lambda name: (statistics[name].mean_length, name))
+    return Recipe(tuple(features), tuple(texts), statistics, embedding_model)
+
+
+def _rankings(index: CandidateIndex, training: NDArray[np.bool_]) -> Iterator[tuple[str, str]]:
+    """The kind and name of each imported ranking that covers a training candidate."""
+    for ranking in visible_rankings(index.project).filter(kind=Ranking.Kind.IMPORTED).order_by("name"):
+        scores = load_scores(ranking, index)[training]
+        if len(scores := scores[~np.isnan(scores)]):
+            negated_ranks = np.all((scores <= 0) & (scores == np.round(scores)))
+            yield "rank" if negated_ranks else "score", ranking.name
+
+
+def _has_heavy_tail(sample: Sequence[Content], name: str) -> bool:
+    values = np.abs([number_of(content.get(name)) for content in sample])
+    values = values[~np.isnan(values)]
+    # Up to 1, the logarithm of one more than a value is nearly the value itself.
+    if not len(values) or values.max() < 10 or not np.ptp(values):
+        return False
+    return bool(np.mean(((values - values.mean()) / values.std()) ** 3) > _HEAVY_SKEW)
