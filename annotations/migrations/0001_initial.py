@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -22,11 +24,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("key", models.UUIDField(default=uuid.uuid4)),
                 (
                     "status",
                     models.CharField(
                         choices=[
                             ("staging", "Staging"),
+                            ("previewed", "Previewed"),
                             ("published", "Published"),
                             ("failed", "Failed"),
                             ("withdrawn", "Withdrawn"),
@@ -36,7 +40,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(blank=True, max_length=300)),
+                ("files", models.JSONField(default=list)),
+                ("mapping", models.JSONField(default=dict)),
+                ("dry_run", models.BooleanField(default=False)),
                 ("summary", models.JSONField(default=dict)),
+                ("tables", models.JSONField(default=list)),
+                ("ledger", models.JSONField(default=dict)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("published_at", models.DateTimeField(null=True)),
                 (
