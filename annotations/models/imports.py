@@ -1,3 +1,5 @@
+import uuid
+
 from django.contrib.auth.models import User
 from django.db import models
 
@@ -9,15 +11,28 @@ class Import(models.Model):
 
     class Status(models.TextChoices):
         STAGING = "staging"
+        # A dry run that ended well. It wrote no rows.
+        PREVIEWED = "previewed"
         PUBLISHED = "published"
         FAILED = "failed"
         WITHDRAWN = "withdrawn"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # Unlike the primary key, this survives a move to another server.
+    key = models.UUIDField(default=uuid.uuid4)
     status = models.CharField(max_length=12, choices=Status, default=Status.STAGING)
     name = models.CharField(max_length=300, blank=True)
+    # Each has a `name`, and either a `path` or, for an upload, where it is `stored` until it is no longer needed.
+    files = models.JSONField(default=list)
+    mapping = models.JSONField(default=dict)
+    dry_run = models.BooleanField(default=False)
+    # `counts` of what it changed, `notes`, and the `error` if it failed.
     summary = models.JSONField(default=dict)
+    # What each file and column was taken for.
+    tables = models.JSONField(default=list)
+    # What clearing, withdrawing and repeating it need to know.
+    ledger = models.JSONField(default=dict)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True)
