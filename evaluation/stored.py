@@ -1,0 +1,129 @@
+"""Heavy figures: computed on the spot for a small project, by a worker for a large one, and kept."""
+
+import hashlib
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+from django.utils import timezone
+
+from annotations.labels import labels_stamp
+from annotations.models import Candidate, Judgment
+from evaluation.models import StoredReport
+from evaluation.shapes import Freshness
+from projects.api.json import to_json
+from projects.errors import Refusal
+from projects.jobs import RunningJob, enqueue
+from projects.models import Job, Project
+
+# Up to this many judgments and candidates, figures take a fraction of a second.
+SMALL_JUDGMENTS = 20_000
+SMALL_CANDIDATES = 50_000
+# While people keep judging, figures are computed again no more often than this.
+REST = timedelta(minutes=1)
+KEPT_OF_A_KIND = 12
+
+Parts = dict[str, Any]
+
+
+class Pending(Exception):
+    """There are no figures yet, and `job` is computing them."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+class Figures:
+    """A report's parts by name, unpacked when first read. Each is an array, or anything that JSON holds."""
+
+    def __init__(self, row: StoredReport, current: bool, job: Job | None = None) -> None:
+        self._row, self._parts = row, dict[str, Any]()
+        assert row.computed_at is not None
+        self.freshness = Freshness(computed_at=row.computed_at, current=current, job=job.pk if job else None)
+
+    @cached_property
+    def _archive(self) -> Any:
+        return np.load(io.BytesIO(self._row.content))
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._parts:
+            part = self._archive[name]
+            self._parts[name] = orjson.loads(part.tobytes()) if part.dtype.kind == "S" else part
+        return self._parts[name]
+
+
+@dataclass(frozen=True)
+class ReportKind:
+    """`name` is also the kind of job that computes it. One that is `slow` is left to a worker at any size."""
+
+    name: str
+    compute: Callable[..., Parts]
+    slow: bool = False
+
+    def figures(self, project: Project, *, wait: bool = False, **settings: Any) -> Figures:
+        """The figures, which with `wait` are current. Otherwise they may be older, or raise `Pending`."""
+        identity = {
+            "project": project,
+            "kind": self.name,
+            "key": hashlib.sha256(to_json(settings)).hexdigest(),
+        }
+        row = StoredReport.objects.filter(**identity).first()
+        stamp = f"{labels_stamp(project)}.{project.weigh_annotators:d}"
+        if row and row.stamp == stamp:
+            return Figures(row, current=True)
+        if wait or (not self.slow and is_small(project)):
+            parts = self.compute(project, **settings)
+            values = {"stamp": stamp, "computed_at": timezone.now(), "content": _packed(parts)}
+            return Figures(self._save(identity, values), current=True)
+        job = row.job if row else None
+        if job is None or (job.finished and row and self._is_due(row, job, stamp)):
+            job = enqueue(project, self.name, settings, key=str(identity["key"]))
+            row = self._save(identity, {"job": job})
+        if row and row.stamp:
+            return Figures(row, current=False, job=None if job.finished else job)
+        if job.finished:
+            raise Refusal(
+                job.error or "Computing these figures was cancelled. Ask again in a minute.", status=409
+            )
+        raise Pending(job)
+
+    def work(self, job: RunningJob) -> None:
+        job.progress(0.1, "Computing the figures")
+        self.figures(job.project, wait=True, **job.params)
+
+    def _is_due(self, row: StoredReport, job: Job, stamp: str) -> bool:
+        assert job.finished_at is not None
+        took = job.finished_at - (job.started_at or job.finished_at)
+        if job.status != Job.Status.DONE:
+            return timezone.now() > job.finished_at + REST
+        only_new_judgments = row.stamp.split(".")[0] == stamp.split(".")[0]
+        return not only_new_judgments or timezone.now() > job.finished_at + max(REST, 5 * took)
+
+    def _save(self, identity: dict[str, Any], values: dict[str, Any]) -> StoredReport:
+        row, created = StoredReport.objects.update_or_create(defaults=values, **identity)
+        if created:
+            same_kind = StoredReport.objects.filter(project=row.project, kind=self.name)
+            old = same_kind.order_by("-pk").values_list("pk", flat=True)[KEPT_OF_A_KIND:]
+            same_kind.filter(pk__in=list(old)).delete()
+        return row
+
+
+def is_small(project: Project) -> bool:
+    judgments = Judgment.objects.filter(project=project)[SMALL_JUDGMENTS:]
+    candidates = Candidate.objects.filter(query__project=project)[SMALL_CANDIDATES:]
+    return not (judgments.exists() or candidates.exists())
+
+
+def _packed(parts: Parts) -> bytes:
+    arrays = {
+        name: part if isinstance(part, np.ndarray) else np.array(to_json(part))
+        for name, part in parts.items()
+    }
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
+    return archive.getvalue()
