@@ -1,5 +1,15 @@
 from projects.models.jobs import Job
+from projects.models.links import Invitation, PasswordLink
 from projects.models.people import ApiToken, Membership, Role
-from projects.models.project import Project
+from projects.models.project import EarlierInstructions, Project
 
-__all__ = ["ApiToken", "Job", "Membership", "Project", "Role"]
+__all__ = [
+    "ApiToken",
+    "EarlierInstructions",
+    "Invitation",
+    "Job",
+    "Membership",
+    "PasswordLink",
+    "Project",
+    "Role",
+]

@@ -1,0 +1,62 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from projects.access import MemberRequest, project_page
+from projects.configuration import SETTING_GROUPS, SETTINGS, change_settings
+from projects.models import Project, Role
+from projects.pages.forms import posted
+
+
+class PercentField(forms.FloatField):
+    """A share, typed as a percentage."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value * 100:.12g}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float:
+        return round(super().clean(value) / 100, 14)
+
+
+def _form_field(field: "models.Field[Any, Any]", **options: Any) -> forms.Field | None:
+    if field.choices:
+        return field.formfield(widget=forms.RadioSelect)
+    limits = {type(check): getattr(check, "limit_value", 0) for check in field.validators}
+    low, high = limits.get(MinValueValidator, 0), limits.get(MaxValueValidator, 0)
+    if isinstance(field, models.FloatField):
+        label = f"{str(field.verbose_name).capitalize()}, in percent"
+        return PercentField(label=label, help_text=field.help_text, min_value=low * 100, max_value=high * 100)
+    if isinstance(field, models.IntegerField):
+        return field.formfield(min_value=low, max_value=high)
+    return field.formfield(**options)
+
+
+class SettingsForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = SETTINGS
+        formfield_callback = _form_field
+        widgets = {
+            "name": forms.TextInput({"dir": "auto"}),
+            "instructions": forms.Textarea({"dir": "auto", "rows": 9}),
+        }
+
+    def groups(self) -> dict[str, list[forms.BoundField]]:
+        return {title: [self[name] for name in names] for title, names in SETTING_GROUPS.items()}
+
+
+@project_page(Role.ADMIN)
+def project_settings(request: MemberRequest, project: Project) -> HttpResponse:
+    # A copy, because a form writes even rejected input to its instance.
+    form = SettingsForm(posted(request), instance=Project.objects.get(pk=project.pk))
+    if form.is_valid():
+        change_settings(project, form.cleaned_data, by=request.user)
+        messages.success(request, "The settings are saved.")
+        return redirect("settings", project.slug)
+    earlier = project.earlier_instructions.select_related("replaced_by")
+    return render(request, "projects/settings.html", {"form": form, "earlier": earlier})
