@@ -1,0 +1,65 @@
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotations.importing.staging import clear_rows
+from annotations.importing.uploads import KEPT_FOR, forget_uploads
+from annotations.importing.withdrawing import withdraw
+from annotations.models import Import
+from projects.jobs import RunningJob, enqueue, job_kind, periodic
+from projects.models import Job, Project
+
+
+def _failed(job: Job) -> None:
+    source = Import.objects.filter(pk=job.params["import"], job=job, status=Import.Status.STAGING).first()
+    if source:
+        source.status = Import.Status.FAILED
+        source.summary["error"] = job.error or "The import was cancelled."
+        source.save(update_fields=["status", "summary"])
+
+
+def _load(job: RunningJob) -> None:
+    from annotations.importing.loading import load  # It brings polars, which only an import should pay for.
+
+    load(job.project.imports.get(pk=job.params["import"]), job)
+
+
+@job_kind("import", lock="import", on_failure=_failed)
+def run_import(job: RunningJob) -> None:
+    _clear_unfinished(job.project)
+    _load(job)
+
+
+@job_kind("preview", on_failure=_failed)
+def run_preview(job: RunningJob) -> None:
+    _load(job)
+
+
+@job_kind("withdraw", lane=Job.Lane.SHORT, lock="import")
+def run_withdrawal(job: RunningJob) -> None:
+    withdraw(job.project.imports.get(pk=job.params["import"]), job)
+
+
+@job_kind("tidy-imports", lock="import", routine=True)
+def tidy_imports(job: RunningJob) -> None:
+    _clear_unfinished(job.project)
+    for source in _with_old_uploads().filter(project=job.project):
+        forget_uploads(source)
+
+
+@periodic(60)
+def look_for_leftovers() -> None:
+    failed = Import.objects.filter(status=Import.Status.FAILED, ledger__has_key="marks")
+    for project in Project.objects.filter(imports__in=failed | _with_old_uploads()).distinct():
+        enqueue(project, "tidy-imports", key="leftovers")
+
+
+def _clear_unfinished(project: Project) -> None:
+    """Under the import lock, any rows that are being staged are those of a process that died."""
+    unfinished = [Import.Status.STAGING, Import.Status.PREVIEWED, Import.Status.FAILED]
+    for source in project.imports.filter(status__in=unfinished, ledger__has_key="marks"):
+        clear_rows(source)
+
+
+def _with_old_uploads() -> QuerySet[Import]:
+    old = Import.objects.filter(created_at__lt=timezone.now() - KEPT_FOR, files__0__has_key="stored")
+    return old.exclude(status=Import.Status.STAGING)

@@ -3,7 +3,7 @@
 from django.db import models
 
 from annotations.models.imports import Import
-from annotations.models.visibility import UNCHECKED, ImportedRows
+from annotations.models.visibility import UNCHECKED, UNCHECKED_INDEXED, ImportedRows
 from projects.models import Project
 
 
@@ -32,7 +32,7 @@ class Query(models.Model):
 
 
 class Candidate(models.Model):
-    """A document for a query. Its content is the current `Document`, and its features are in `FeatureBlock`s."""
+    """A document for a query. Its content is the current `Document`; its features are in `FeatureBlock`s."""
 
     query = models.ForeignKey(Query, related_name="candidates", **UNCHECKED)
     source = models.ForeignKey(Import, related_name="+", **UNCHECKED)
@@ -94,11 +94,11 @@ class Field(models.Model):
 class FeatureBlock(models.Model):
     """Imported features for some candidates of one query. A later block overrides the columns that it has."""
 
-    query = models.ForeignKey(Query, related_name="+", **UNCHECKED | {"db_index": True})
+    query = models.ForeignKey(Query, related_name="+", **UNCHECKED_INDEXED)
     source = models.ForeignKey(Import, related_name="+", **UNCHECKED)
     # Sparse fields that the block has no column for are 0 in it, not missing.
     sparse = models.BooleanField(default=False)
-    # Little-endian: int64 ids of candidates and of fields, and float32 candidates × fields with NaN for missing.
+    # Little-endian: int64 ids of candidates and fields, and float32 candidates × fields with NaN for missing.
     candidate_ids = models.BinaryField()
     field_ids = models.BinaryField()
     values = models.BinaryField()

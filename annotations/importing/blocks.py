@@ -1,0 +1,127 @@
+"""Features and rankings' scores, packed into a block for each query and batch."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from annotations.features import load_features
+from annotations.importing.staging import Staging, chunks
+from annotations.index import CandidateIndex, load_index
+from annotations.models import FeatureBlock, Field, Ranking, ScoreBlock
+from annotations.rankings import load_scores, visible_rankings
+from annotations.readers import limits
+from annotations.readers.lookup import ABSENT, Lookup, keys_of
+from annotations.readers.problems import BadFile
+
+
+class Blocks:
+    """Values that the project already has are not written again. In one table, a candidate's first row counts."""
+
+    def __init__(self, staging: Staging) -> None:
+        self._staging = staging
+        self._rankings = {ranking.name: ranking for ranking in visible_rankings(staging.project)}
+        self.new_rankings: list[Ranking] = []
+        self._featured, self._scored = Lookup(), Lookup()
+        self._queries_scored: dict[str, set[int]] = {}
+
+    def add_features(
+        self, rows: pl.DataFrame, fields: list[Field], features: np.ndarray, *, sparse: bool
+    ) -> int:
+        """Gives the number of rows that repeat a candidate with other features."""
+        layout = np.array([field.pk for field in fields], "<i8")
+        digests = features.view(np.uint32) @ (
+            np.arange(len(fields), dtype=np.uint32) * np.uint32(2654435762) + 1
+        )
+        first, differs = self._featured.first_sight(
+            keys_of(rows.select("pk", hash(layout.tobytes()))), digests
+        )
+        wanted = first.copy()
+        if (older := first & rows["published"].to_numpy()).any():
+            index, places = self._index(rows.filter(older))
+            stored = load_features(index, fields)[places[places >= 0]]
+            given = features[older][places >= 0]
+            wanted[np.flatnonzero(older)[places >= 0]] = ~_same(stored, given).all(axis=1)
+            self._rely_on_blocks(FeatureBlock, index)
+        blocks = [(*block, layout.tobytes()) for block in _pack(rows.filter(wanted), features[wanted], "<f4")]
+        self._staging.insert(
+            FeatureBlock, ["query", "candidate_ids", "values", "field_ids"], blocks, sparse=sparse
+        )
+        self._staging.counts["candidates_with_features"] += int(wanted.sum())
+        return int(differs.sum())
+
+    def add_scores(self, rows: pl.DataFrame) -> None:
+        rows = rows.drop_nulls("score")
+        rows = rows.filter(self._scored.first_sight(keys_of(rows.select("pk", "ranking")), rows["pk"])[0])
+        for (name,), scored in rows.group_by("ranking", maintain_order=True):
+            ranking = self._ranking(name)
+            self._queries_scored.setdefault(name, set()).update(scored["query_pk"].unique())
+            if ranking.ready:
+                index, places = self._index(scored)
+                stored = np.append(load_scores(ranking, index), np.nan)[places]
+                scored = scored.filter(stored != scored["score"].to_numpy())
+                self._rely_on_blocks(ScoreBlock, index)
+            self._write_scores(ranking, scored)
+
+    def finish_table(self, *, whole_lists: bool) -> None:
+        """A run gives a query's whole list, so what an earlier run of its name had besides is left unranked."""
+        for name, query_pks in self._queries_scored.items() if whole_lists else ():
+            ranking = self._ranking(name)
+            for chunk in chunks(sorted(query_pks), 200) if ranking.ready else ():
+                index = load_index(self._staging.project, query_pks=chunk)
+                rows = pl.DataFrame(
+                    {"query_pk": index.query_pks[index.query_of_row], "pk": index.candidate_pks}
+                )
+                absent = self._scored.get(keys_of(rows.select("pk", ranking=pl.lit(name)))) == ABSENT
+                dropped = rows.filter(absent & ~np.isnan(load_scores(ranking, index)))
+                self._write_scores(ranking, dropped.with_columns(score=np.nan))
+        self._featured, self._scored, self._queries_scored = Lookup(), Lookup(), {}
+
+    def _write_scores(self, ranking: Ranking, rows: pl.DataFrame) -> None:
+        blocks = list(_pack(rows, rows["score"].to_numpy(), "<f8"))
+        self._staging.insert(ScoreBlock, ["query", "candidate_ids", "scores"], blocks, ranking_id=ranking.pk)
+        self._staging.counts["scores"] += len(rows)
+
+    def _ranking(self, name: str) -> Ranking:
+        if name in self._rankings and self._rankings[name].kind != Ranking.Kind.IMPORTED:
+            name = f"{name} (imported)"
+        if name not in self._rankings:
+            if len(self.new_rankings) >= limits.RANKINGS:
+                raise BadFile(f"There are more systems with a ranking than the limit of {limits.RANKINGS}.")
+            same = {"project": self._staging.project, "kind": Ranking.Kind.IMPORTED}
+            (pk,) = self._staging.insert_for_keys(Ranking, ["name"], [(name,)], **same)
+            self._rankings[name] = Ranking(pk=pk, name=name, **same)
+            self.new_rankings.append(self._rankings[name])
+            self._staging.counts["rankings"] += 1
+        self._staging.rely_on([self._rankings[name].source_id])
+        return self._rankings[name]
+
+    def _index(self, rows: pl.DataFrame) -> tuple[CandidateIndex, np.ndarray]:
+        """The published candidates of these rows' queries, and each row's place among them, or -1."""
+        index = load_index(self._staging.project, query_pks=rows["query_pk"].unique())
+        return index, index.rows(rows["pk"].to_numpy())
+
+    def _rely_on_blocks(self, model: type[FeatureBlock] | type[ScoreBlock], index: CandidateIndex) -> None:
+        blocks = (
+            model.objects.all()
+            if model is FeatureBlock
+            else ScoreBlock.objects.filter(
+                ranking__in=[r.pk for r in self._rankings.values() if r.kind == Ranking.Kind.IMPORTED]
+            )
+        )
+        self._staging.rely_on(set(index.of_queries(blocks).values_list("source", flat=True)))
+
+
+def _same(stored: np.ndarray, given: np.ndarray) -> np.ndarray:
+    return (stored == given) | (np.isnan(stored) & np.isnan(given))
+
+
+def _pack(rows: pl.DataFrame, values: np.ndarray, dtype: str) -> Iterator[tuple[int, bytes, bytes]]:
+    order = np.argsort(rows["query_pk"].to_numpy(), kind="stable")
+    query_pks, starts = np.unique(rows["query_pk"].to_numpy()[order], return_index=True)
+    pks, values = rows["pk"].to_numpy()[order].astype("<i8"), values[order].astype(dtype, copy=False)
+    for query_pk, (start, end) in zip(
+        query_pks.tolist(), pairwise([*starts.tolist(), len(order)]), strict=True
+    ):
+        yield query_pk, pks[start:end].tobytes(), values[start:end].tobytes()

@@ -1,0 +1,136 @@
+"""Writing an import's rows while they are still hidden, and clearing them if it fails."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.db import models, transaction
+from django.db.models import Max, Q
+
+from annotations.models import (
+    Annotator,
+    Candidate,
+    Document,
+    FeatureBlock,
+    Field,
+    Import,
+    Judgment,
+    Query,
+    Ranking,
+    ScoreBlock,
+)
+from projects.bulk import insert_rows
+from projects.jobs import RunningJob
+from projects.jobs.runner import Interrupted
+from projects.models import Job
+
+# On SQLite a transaction keeps annotators' answers waiting, so each is kept to some tens of milliseconds.
+ROWS_A_TRANSACTION = 2500
+# Rows come before those that they point at.
+TABLES: list[Any] = [
+    Judgment,
+    ScoreBlock,
+    FeatureBlock,
+    Document,
+    Candidate,
+    Ranking,
+    Field,
+    Annotator,
+    Query,
+]
+
+Item = TypeVar("Item")
+
+
+def chunks(items: Sequence[Item], size: int = ROWS_A_TRANSACTION) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _newest(model: Any) -> int:
+    return model.objects.aggregate(newest=Max("pk"))["newest"] or 0
+
+
+class Staging:
+    """What an import's writers share. In a dry run it writes nothing, and new rows get negative keys."""
+
+    def __init__(self, source: Import, job: RunningJob) -> None:
+        self.source, self.project, self.job = source, source.project, job
+        self.counts: Counter[str] = Counter()
+        self.notes: list[str] = []
+        published = self.project.imports.filter(status=Import.Status.PUBLISHED)
+        self.published = {pk: str(key) for pk, key in published.values_list("pk", "key")}
+        self._relied_on: set[int] = set()
+        self._last_made_up = 0
+        if not source.dry_run:
+            # Big tables have no index on `source`, so these marks say where to look for this import's rows.
+            source.ledger = {"marks": {model.__name__: _newest(model) for model in TABLES}}
+            source.save(update_fields=["ledger"])
+
+    def rely_on(self, sources: Collection[int | None]) -> None:
+        """Notes the imports whose rows this one uses, or would have repeated."""
+        self._relied_on.update(source for source in sources if source in self.published)
+
+    def builds_on(self) -> list[str]:
+        return sorted(self.published[source] for source in self._relied_on)
+
+    def ours_or_published(self) -> Q:
+        return Q(source__in=[*self.published, self.source.pk])
+
+    def insert(self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> None:
+        for chunk in () if self.source.dry_run else chunks(rows):
+            with self._transaction():
+                insert_rows(model, names, chunk, source=self.source, **same)
+
+    def insert_for_keys(
+        self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any
+    ) -> list[int]:
+        """Inserts, and gives the new rows' primary keys."""
+        if self.source.dry_run or not rows:
+            self._last_made_up -= len(rows)
+            return list(range(self._last_made_up, self._last_made_up + len(rows)))
+        mark = _newest(model)
+        self.insert(model, names, rows, **same)
+        return list(self._rows_after(model, mark).order_by("pk").values_list("pk", flat=True))
+
+    def adopt(self, model: Any, pks: Sequence[int], **values: Any) -> None:
+        """Takes over hidden rows of a withdrawn import. People's judgments of them come back with them."""
+        for chunk in () if self.source.dry_run else chunks(pks):
+            with self._transaction():
+                model.objects.filter(pk__in=chunk).update(source=self.source, **values)
+
+    def mark(self, model: Any) -> int:
+        return _newest(model)
+
+    def take_back(self, model: Any, mark: int) -> None:
+        """Deletes the rows inserted since `mark`."""
+        _delete_after(model, self.source, mark)
+
+    def _rows_after(self, model: Any, mark: int) -> models.QuerySet[Any]:
+        return model.objects.filter(source=self.source, pk__gt=mark)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        row = self.job.row
+        with transaction.atomic():
+            # A process that stalled must not add rows once another has started the import again.
+            if not Job.objects.filter(pk=row.pk, attempts=row.attempts, status=Job.Status.RUNNING).exists():
+                raise Interrupted
+            yield
+
+
+def clear_rows(source: Import) -> None:
+    """Deletes what an unfinished import wrote. Rows that it adopted are older than its marks, and stay hidden."""
+    if marks := source.ledger.get("marks"):
+        for model in TABLES:
+            _delete_after(model, source, marks[model.__name__])
+        source.ledger = {}
+        source.save(update_fields=["ledger"])
+
+
+def _delete_after(model: Any, source: Import, mark: int) -> None:
+    size = ROWS_A_TRANSACTION // 10 if model is FeatureBlock else ROWS_A_TRANSACTION
+    rows = model.objects.filter(source=source).order_by("pk").values_list("pk", flat=True)
+    while pks := list(rows.filter(pk__gt=mark)[:size]):
+        model.objects.filter(pk__in=pks).delete()
+        mark = pks[-1]

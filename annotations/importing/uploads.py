@@ -1,0 +1,55 @@
+"""Uploaded files, kept until their import is published or has been left alone for a day."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotations.models import Import
+from annotations.readers import limits
+from annotations.readers.unpacking import Source, megabytes
+from projects.errors import Refusal
+
+KEPT_FOR = timedelta(days=1)
+
+
+def check_size(content_length: str | None) -> None:
+    if content_length and content_length.isdecimal() and int(content_length) > limits.FILE_BYTES:
+        message = f"An upload may hold {megabytes(limits.FILE_BYTES)}. Compress the files, or send them one at a time."
+        raise Refusal(message, code="too_large", status=413)
+
+
+def keep(source: Import, files: list[File | Path]) -> None:
+    """A path is read where it is. The stored name is ours, since the user's may be anything."""
+    names = [file.name or "file" for file in files]
+    for number, (name, file) in enumerate(zip(names, files, strict=True)):
+        if isinstance(file, Path):
+            name = name if names.count(name) == 1 else str(file)
+            source.files.append({"name": _printable(name), "path": str(file.resolve())})
+        else:
+            stored = default_storage.save(f"imports/{source.key}-{number}", file)
+            source.files.append({"name": _printable(name), "stored": stored})
+
+
+def _printable(name: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in name)
+
+
+def sources_of(source: Import) -> list[Source]:
+    return [
+        Source(file["name"], Path(file.get("path") or default_storage.path(file["stored"])))
+        for file in source.files
+    ]
+
+
+def has_uploads(source: Import) -> bool:
+    return bool(source.files) and all("stored" in file for file in source.files)
+
+
+def forget_uploads(source: Import) -> None:
+    for file in source.files:
+        if "stored" in file:
+            default_storage.delete(file["stored"])
+    source.files = []
+    source.save(update_fields=["files"])

@@ -1,0 +1,114 @@
+"""What the readers hand on: a `Table` of cells from each format, and `Batch`es of records from each table."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+# No header can have this name, since NUL is refused.
+LINE = "\0line"
+BATCH_CELLS = 500_000
+BATCH_ROWS = 10_000
+
+
+@dataclass
+class Table:
+    """Frames of cells under the file's own headers, with each row's place in the `LINE` column.
+
+    A column holds text, numbers or lists of text. Later frames may bring new columns.
+    """
+
+    name: str
+    format: str
+    frames: Iterator[pl.DataFrame]
+    fraction_read: Callable[[], float] = lambda: 0.0
+    unit: str = "line"
+    # What the format itself says of its columns and its kind.
+    roles: dict[str, str] = field(default_factory=dict)
+    kind: str = ""
+    # Where semicolons part the cells, 1.234 is as likely to be a thousand and more.
+    point_may_group: bool = False
+    # Formats whose query ids are mere counters, so that two files can clash by accident.
+    numbers_its_queries: bool = False
+    # A feature that a row or a frame omits is 0, not missing.
+    sparse: bool = False
+    may_be_empty: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+QUERIES = pl.Schema(
+    {
+        "line": pl.Int64,
+        "query_id": pl.String,
+        "query": pl.String,
+        "context": pl.String,
+        "group": pl.String,
+        "tags": pl.List(pl.String),
+        "split": pl.String,
+    }
+)
+DOCUMENTS = pl.Schema({"line": pl.Int64, "doc_id": pl.String, "content": pl.String})
+CANDIDATES = pl.Schema(
+    {
+        "line": pl.Int64,
+        "query_id": pl.String,
+        "query": pl.String,
+        "doc_id": pl.String,
+        "content": pl.String,
+        "system": pl.String,
+        "ranking": pl.String,
+        "score": pl.Float64,
+    }
+)
+JUDGMENTS = pl.Schema(
+    {
+        "line": pl.Int64,
+        "query_id": pl.String,
+        "query": pl.String,
+        "left": pl.String,
+        "right": pl.String,
+        "outcome": pl.String,
+        "value": pl.Float64,
+        "steps": pl.Float64,
+        "annotator": pl.String,
+        "annotator_kind": pl.String,
+        "given_at": pl.Datetime("us", "UTC"),
+        "seconds": pl.Float64,
+        "comment": pl.String,
+        "reason": pl.String,
+    }
+)
+
+
+@dataclass
+class Batch:
+    """Some rows of a table, as records.
+
+    A row names its query by `query_id`, or by `query` where the id is null. `content` is a JSON object of
+    fields, or null where the row has none. Every candidate that a judgment names is in `candidates` too, so
+    candidates may repeat. `features` has a row for each candidate, and NaN where a value is missing.
+    `score` is the candidate's in the ranking named `ranking`: higher is better.
+
+    A judgment with a `right` is a preference, and `value` is the probability that left wins. One without is
+    a grade for `left`. `outcome` is `answer`, `neither`, `cant_judge` or `undo`; the last two have no value.
+    """
+
+    queries: pl.DataFrame = field(default_factory=QUERIES.to_frame)
+    documents: pl.DataFrame = field(default_factory=DOCUMENTS.to_frame)
+    candidates: pl.DataFrame = field(default_factory=CANDIDATES.to_frame)
+    judgments: pl.DataFrame = field(default_factory=JUDGMENTS.to_frame)
+    feature_names: list[str] = field(default_factory=list)
+    features: np.ndarray | None = None
+
+
+def rows_a_batch(columns: int) -> int:
+    return max(1, min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)))
+
+
+def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The schema's columns of `rows`, null where `rows` has none."""
+    return rows.select(
+        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    )
