@@ -16,6 +16,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="projects.project",
+                    ),
+                ),
+                ("state", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Import",
             fields=[
                 (
@@ -206,6 +222,36 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="annotations.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pool",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("candidate_ids", models.JSONField(default=list)),
+                ("passes", models.PositiveSmallIntegerField(default=0)),
+                ("graded", models.BooleanField(default=False)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+                (
+                    "query",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="pool",
+                        to="annotations.query",
                     ),
                 ),
             ],
@@ -450,6 +496,242 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Question",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("grading", models.BooleanField(default=False)),
+                (
+                    "reason",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "imported"),
+                            (1, "planned"),
+                            (2, "guided"),
+                            (3, "held_out"),
+                            (4, "requested"),
+                            (5, "disputed"),
+                            (6, "gold"),
+                            (7, "changed"),
+                        ]
+                    ),
+                ),
+                (
+                    "lane",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "Returned"),
+                            (1, "Requested"),
+                            (2, "Guided"),
+                            (3, "Plain"),
+                            (4, "Held Out"),
+                            (5, "Gold"),
+                        ]
+                    ),
+                ),
+                ("position", models.BigIntegerField()),
+                ("draw", models.FloatField(default=1)),
+                ("overlap", models.SmallIntegerField(null=True)),
+                ("extra", models.SmallIntegerField(default=0)),
+                ("imported", models.IntegerField(default=0)),
+                ("declined", models.IntegerField(default=0)),
+                ("wanted", models.IntegerField(default=0)),
+                ("taken", models.IntegerField(default=0)),
+                (
+                    "left",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.candidate",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "query",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.query",
+                    ),
+                ),
+                (
+                    "right",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.candidate",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Assignment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "Held"),
+                            (1, "Answered"),
+                            (2, "Declined"),
+                            (3, "Imported"),
+                            (4, "Expired"),
+                            (5, "Outdated"),
+                        ],
+                        default=0,
+                    ),
+                ),
+                (
+                    "side",
+                    models.PositiveSmallIntegerField(
+                        choices=[(0, "Both"), (1, "Left"), (2, "Right")], default=0
+                    ),
+                ),
+                (
+                    "asking",
+                    models.CharField(
+                        choices=[
+                            ("better", "Which is better: left, tie or right"),
+                            ("how_much", "By how much: five steps"),
+                            ("grade", "Grade each candidate"),
+                        ],
+                        default="better",
+                        max_length=12,
+                    ),
+                ),
+                ("top_grade", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "reason",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "imported"),
+                            (1, "planned"),
+                            (2, "guided"),
+                            (3, "held_out"),
+                            (4, "requested"),
+                            (5, "disputed"),
+                            (6, "gold"),
+                            (7, "changed"),
+                        ],
+                        default=0,
+                    ),
+                ),
+                ("instructions_version", models.PositiveIntegerField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.UUIDField(null=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                (
+                    "annotator",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="assignments",
+                        to="annotations.annotator",
+                    ),
+                ),
+                (
+                    "lead",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.assignment",
+                    ),
+                ),
+                (
+                    "left",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.candidate",
+                    ),
+                ),
+                (
+                    "right",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.candidate",
+                    ),
+                ),
+                (
+                    "left_document",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.document",
+                    ),
+                ),
+                (
+                    "right_document",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.document",
+                    ),
+                ),
+                (
+                    "query",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="annotations.query",
+                    ),
+                ),
+                (
+                    "question",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="assignments",
+                        to="annotations.question",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ranking",
             fields=[
                 (
@@ -589,6 +871,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Seat",
+            fields=[
+                (
+                    "annotator",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="seat",
+                        serialize=False,
+                        to="annotations.annotator",
+                    ),
+                ),
+                ("lease_ends_at", models.DateTimeField(null=True)),
+                ("place", models.JSONField(default=dict)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Field",
             fields=[
                 (
@@ -693,6 +1001,48 @@ class Migration(migrations.Migration):
             model_name="candidate",
             constraint=models.UniqueConstraint(fields=("query", "doc_id"), name="one_candidate_a_document"),
         ),
+        migrations.AddIndex(
+            model_name="question",
+            index=models.Index(
+                condition=models.Q(("taken__lt", models.F("wanted"))),
+                fields=["project", "grading", "lane", "position"],
+                name="open_questions",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="question",
+            constraint=models.UniqueConstraint(fields=("left", "right"), name="one_question_a_pair"),
+        ),
+        migrations.AddConstraint(
+            model_name="question",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("right", None)), fields=("left",), name="one_question_a_grade"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(fields=["question"], name="annotations_questio_fe02b3_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                fields=["annotator", "state", "answered_at"], name="annotations_annotat_980fc6_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("lead__isnull", False)), fields=["lead"], name="assignment_by_lead"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="assignment",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__lt", 4)),
+                fields=("question", "annotator"),
+                name="one_assignment_a_person",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="ranking",
             constraint=models.UniqueConstraint(
@@ -712,5 +1062,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="scoreblock",
             index=models.Index(fields=["ranking", "query"], name="annotations_ranking_55c45d_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="seat",
+            index=models.Index(fields=["project", "lease_ends_at"], name="annotations_project_4a509c_idx"),
         ),
     ]

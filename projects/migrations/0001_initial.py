@@ -59,7 +59,7 @@ class Migration(migrations.Migration):
                     "instructions",
                     models.TextField(
                         blank=True,
-                        help_text="Markdown. A change starts a new version, and each judgment records the one it was given under.",
+                        help_text="Markdown. A change starts a new version. Each judgment records the version in force.",
                         max_length=20000,
                     ),
                 ),
@@ -167,7 +167,7 @@ class Migration(migrations.Migration):
                     "test_share",
                     models.FloatField(
                         default=0.2,
-                        help_text="The share of new queries kept for evaluation when a file names no split. No query changes sides.",
+                        help_text="The share kept for evaluation when a file names no split. No query ever changes sides.",
                         validators=[
                             projects.models.project.a_number,
                             django.core.validators.MinValueValidator(0),
