@@ -1,11 +1,12 @@
-from annotations.models import queue
 from annotations.models.content import Candidate, Document, FeatureBlock, Field, Query
 from annotations.models.imports import Import
 from annotations.models.judgments import Annotator, Gold, Judgment, Ruling
+from annotations.models.queue import Assignment, Lane, Pool, Question, Queue, Seat
 from annotations.models.rankings import Ranking, ScoreBlock
 
 __all__ = [
     "Annotator",
+    "Assignment",
     "Candidate",
     "Document",
     "FeatureBlock",
@@ -13,9 +14,13 @@ __all__ = [
     "Gold",
     "Import",
     "Judgment",
+    "Lane",
+    "Pool",
     "Query",
+    "Question",
+    "Queue",
     "Ranking",
     "Ruling",
     "ScoreBlock",
-    "queue",
+    "Seat",
 ]

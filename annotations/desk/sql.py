@@ -1,0 +1,43 @@
+"""Plain SQL for the two calls that annotators wait on. Building their queries costs the ORM more than running them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+
+def run(sql: str, *params: Any) -> list[Any]:
+    """Gives the rows of a statement that has any."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall() if cursor.description else []
+
+
+def insert(table: str, rows: Sequence[dict[str, Any]]) -> list[int]:
+    """Inserts a few rows in one statement, and gives their ids in order."""
+    if not rows:
+        return []
+    values = ", ".join([marks(rows[0])] * len(rows))
+    sql = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES {values} RETURNING id"
+    return sorted(pk for (pk,) in run(sql, *(value for row in rows for value in row.values())))
+
+
+def marks(values: Collection[Any]) -> str:
+    """Placeholders for `IN` or `VALUES`."""
+    return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+def stored_time(moment: datetime) -> Any:
+    return connection.ops.adapt_datetimefield_value(moment)
+
+
+def stored_key(key: UUID) -> str:
+    """Both databases take a UUID in this form."""
+    return key.hex
+
+
+def published(row: str) -> str:
+    """The condition that the imported row with this alias is visible."""
+    return f"(SELECT status FROM annotations_import WHERE id = {row}.source_id) = 'published'"
