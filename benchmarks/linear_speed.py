@@ -143,9 +143,7 @@ def main() -> None:
             print(pool.apply(large_fit, [options.large]), end="\n\n", flush=True)
     real = read_letor(options.letor)[0] if options.letor else None
     fit_peer(np.eye(2), "lbfgs", 1.0)  # loads scikit-learn's thread pools, so that the limit reaches them
-    print(
-        "| Pairs | Tiebreak, s | scikit-learn's best, s | Faster | Tiebreak, MB | scikit-learn, MB | Smaller |"
-    )
+    print("| Pairs | Tiebreak, s | scikit-learn, s | Faster | Tiebreak, MB | scikit-learn, MB | Smaller |")
     print("|---:|---:|---:|---:|---:|---:|---:|")
     with threadpool_limits(1):
         for pair_count in options.pairs:

@@ -22,14 +22,14 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "ranknet": Kind("ranknet", "linear", "Linear RankNet: quick, readable, and hard to beat on few labels"),
-    "ranknet-mlp": Kind("ranknet", "network", "Neural RankNet with one hidden layer"),
-    "ranknet-trees": Kind("ranknet", "trees", "Boosted trees on the RankNet loss"),
-    "lambdamart": Kind("lambdarank", "trees", "Boosted trees that favour the top of the list"),
-    "lambdarank": Kind("lambdarank", "linear", "Linear, with each pair weighted by its change in NDCG"),
-    "hinge": Kind("hinge", "linear", "Linear, with a margin, like a ranking SVM"),
-    "listnet": Kind("listnet", "linear", "Linear, on the softmax of each query's grades"),
-    "pointwise": Kind("pointwise", "linear", "Linear least squares on the grades"),
+    "ranknet": Kind("ranknet", "linear", "linear, quick and readable"),
+    "ranknet-mlp": Kind("ranknet", "network", "a neural network with one hidden layer"),
+    "ranknet-trees": Kind("ranknet", "trees", "boosted trees on the RankNet loss"),
+    "lambdamart": Kind("lambdarank", "trees", "boosted trees that favour the top of the list"),
+    "lambdarank": Kind("lambdarank", "linear", "linear, favouring the top of the list"),
+    "hinge": Kind("hinge", "linear", "linear, with a margin"),
+    "listnet": Kind("listnet", "linear", "linear, on the softmax of the grades"),
+    "pointwise": Kind("pointwise", "linear", "linear least squares on the grades"),
 }
 AUTO_KINDS = ("ranknet", "ranknet-mlp", "ranknet-trees", "lambdamart")
 

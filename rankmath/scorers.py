@@ -107,8 +107,8 @@ class Network:
 class Trees:
     """A sum of binary trees. `roots` has an entry for each tree, and the other arrays one for each node.
 
-    A candidate goes `left` when `inputs[feature] <= threshold`, else `right`. A leaf is its own left and right
-    child. `value` is a leaf's score, and for any other node the mean score of the training rows below it.
+    A candidate goes `left` when `inputs[feature] <= threshold`, else `right`. A leaf is its own left and
+    right child. `value` is a leaf's score, or another node's mean score over the training rows below it.
     """
 
     name: ClassVar[str] = "trees"

@@ -11,17 +11,39 @@ from rankmath.kinds import AUTO, KINDS, Settings
 from rankmath.pairs import Weighting
 from rankmath.soft_targets import Selection
 
-KIND_SUMMARIES = {
-    AUTO: "Cross-validate linear, neural and tree models, and take the best or a blend",
-    **{name: kind.summary for name, kind in KINDS.items()},
+LABELS = {
+    "kind": "Model",
+    "for_export": "For export",
+    "scaling": "Feature scaling",
+    "selection": "Pairs of grades",
+    "pairs_per_query": "Most pairs a query",
+    "weighting": "Weigh queries",
+    "include_equal": "Equal grades train as ties",
+    "margin": "Hinge margin",
+    "seed": "Seed",
 }
-SCALINGS = {"auto": "Whichever validates better", "fixed": "Fixed constants", "query": "Within each query"}
-SELECTIONS = {
-    "stratified": "A bounded sample, stratified by grade gap",
-    "all": "All pairs",
-    "hard": "Hard pairs under the promoted model",
+HELP = {
+    "for_export": "Keep to what a search engine can run: imported features, scaled by fixed constants.",
+    "selection": "Every pair that has a vote trains, whatever is chosen here.",
+    "pairs_per_query": "For pairs of grades. By default it follows the size of the data.",
 }
-WEIGHTINGS = {"answers": "By their answers", "equal": "Equally", "pairs": "By their pairs"}
+WORDINGS = {
+    "kind": {
+        AUTO: "auto: the best of several kinds, or a blend",
+        **{name: f"{name}: {kind.summary}" for name, kind in KINDS.items()},
+    },
+    "scaling": {
+        "auto": "Whichever validates better",
+        "fixed": "Fixed constants",
+        "query": "Within each query",
+    },
+    "selection": {
+        "stratified": "A bounded sample, stratified by grade gap",
+        "all": "All pairs",
+        "hard": "Hard pairs under the promoted model",
+    },
+    "weighting": {"answers": "By their answers", "equal": "Equally", "pairs": "By their pairs"},
+}
 
 
 @dataclass(frozen=True)
@@ -34,35 +56,26 @@ class RunOptions(Settings):
     include_equal: bool = False
 
 
-_DEFAULTS = RunOptions()
+DEFAULT_OPTIONS = RunOptions()
+
+
+def _described(name: str) -> dict[str, Any]:
+    choices = {"choices": list(WORDINGS[name].items())} if name in WORDINGS else {}
+    return {"default": getattr(DEFAULT_OPTIONS, name), "help_text": HELP.get(name, LABELS[name]), **choices}
 
 
 class RunOptionsSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(list(KIND_SUMMARIES.items()), default=_DEFAULTS.kind)
-    for_export = serializers.BooleanField(
-        default=False, help_text="Keep to what a search engine can run: imported features and fixed scaling."
-    )
-    scaling = serializers.ChoiceField(list(SCALINGS.items()), default=_DEFAULTS.scaling)
-    selection = serializers.ChoiceField(
-        list(SELECTIONS.items()),
-        default=_DEFAULTS.selection,
-        help_text="Which pairs of grades. Votes all train.",
-    )
+    kind = serializers.ChoiceField(**_described("kind"))
+    for_export = serializers.BooleanField(**_described("for_export"))
+    scaling = serializers.ChoiceField(**_described("scaling"))
+    selection = serializers.ChoiceField(**_described("selection"))
     pairs_per_query = serializers.IntegerField(
-        min_value=1,
-        max_value=1_000_000,
-        allow_null=True,
-        default=None,
-        help_text="The most pairs of grades to take from one query. By default it follows the size of the data.",
+        min_value=1, max_value=1_000_000, allow_null=True, **_described("pairs_per_query")
     )
-    weighting = serializers.ChoiceField(
-        list(WEIGHTINGS.items()), default=_DEFAULTS.weighting, help_text="How queries share the weight."
-    )
-    include_equal = serializers.BooleanField(default=False, help_text="Train on equal grades too, as ties.")
-    margin = serializers.FloatField(
-        min_value=0.01, max_value=100, default=_DEFAULTS.margin, help_text="For the hinge loss."
-    )
-    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=_DEFAULTS.seed)
+    weighting = serializers.ChoiceField(**_described("weighting"))
+    include_equal = serializers.BooleanField(**_described("include_equal"))
+    margin = serializers.FloatField(min_value=0.01, max_value=100, **_described("margin"))
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, **_described("seed"))
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if unknown := sorted(set(self.initial_data) - set(self.fields)):
@@ -81,7 +94,7 @@ def checked_options(given: Mapping[str, Any]) -> dict[str, Any]:
     serializer = RunOptionsSerializer(data=given)
     if not serializer.is_valid():
         name, problems = next(iter(serializer.errors.items()))
-        raise Refusal(f"{name}: {problems[0]}" if name in serializer.fields else problems[0], code="invalid")
+        raise Refusal(f"{LABELS[name]}: {problems[0]}" if name in LABELS else problems[0], code="invalid")
     return dict(serializer.validated_data)
 
 
@@ -89,3 +102,15 @@ def pair_set_options(options: RunOptions) -> dict[str, Any]:
     """The options that shape a pair set."""
     own = {field.name for field in fields(RunOptions)} - {field.name for field in fields(Settings)}
     return {name: getattr(options, name) for name in sorted(own | {"for_export", "seed"})}
+
+
+def describe_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Each option that has an effect, in words, by its label."""
+    shown = [name for name in LABELS if name in options and (name != "margin" or options["kind"] == "hinge")]
+    return {LABELS[name]: _in_words(name, options[name]) for name in shown}
+
+
+def _in_words(name: str, value: Any) -> Any:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "Automatic" if value is None else WORDINGS.get(name, {}).get(value, value)

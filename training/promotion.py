@@ -2,7 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from projects.errors import Refusal
 from projects.models import Project
@@ -31,6 +31,10 @@ def promote_if_first(version: ModelVersion) -> None:
     take_turn(version.project)
     if not promoted_model(version.project):
         promote(version, reason="The project's first model.")
+
+
+def promotion_log(project: Project) -> QuerySet[Promotion]:
+    return project.promotions.select_related("model", "user").defer("model__details").order_by("-pk")
 
 
 def previous_model(project: Project) -> ModelVersion | None:

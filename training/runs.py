@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from projects.jobs.queueing import enqueue
+from projects.jobs.runner import cancel
 from projects.models import Job, Project
 from training.models import FinishedTrial, Run
 from training.options import checked_options
@@ -39,13 +40,20 @@ def unfinished_run(project: Project) -> Run | None:
     return next((run for run in runs_of(project).filter(outcome="") if not run.state.finished), None)
 
 
+def cancel_run(run: Run) -> None:
+    if run.job:
+        cancel(run.job)
+
+
 def run_of(step: Job) -> Run:
     return Run.objects.select_related("project", "pair_set").get(job=step.root_id or step.pk)
 
 
-def close_run(step: Job, outcome: str | None = None) -> None:
-    """Records how the run ended, by default as `step` did. The first ending stands."""
+def close_run(step: Job, *, done: bool = False) -> None:
+    """Records that the run is done, or else that it ended as `step` did. The first ending stands."""
     first = step.root_id or step.pk
-    values = {"outcome": outcome or step.status, "error": step.error, "finished_at": timezone.now()}
-    Run.objects.filter(job=first, outcome="").update(**values)
+    outcome = Job.Status.DONE if done else step.status
+    Run.objects.filter(job=first, outcome="").update(
+        outcome=outcome, error=step.error, finished_at=timezone.now()
+    )
     FinishedTrial.objects.filter(run__job=first).delete()

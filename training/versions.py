@@ -2,12 +2,14 @@
 
 from functools import lru_cache
 
+import orjson
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from projects.errors import Refusal
 from projects.models import Project
 from rankmath import Ranker
+from training.features import Recipe
 from training.models import ModelVersion, Promotion
 
 
@@ -34,6 +36,17 @@ def find_model(project: Project, number: int | None = None) -> ModelVersion:
 
 def load_ranker(version: ModelVersion) -> Ranker:
     return _read_ranker(str(version.file.name))
+
+
+def load_recipe(version: ModelVersion) -> Recipe:
+    """How the model's features are computed."""
+    return _read_recipe(str(version.pair_set.feature_state.name))
+
+
+@lru_cache(maxsize=8)
+def _read_recipe(name: str) -> Recipe:
+    with default_storage.open(name) as file:
+        return Recipe.from_dict(orjson.loads(file.read()))
 
 
 @lru_cache(maxsize=16)

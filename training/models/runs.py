@@ -1,5 +1,7 @@
 """What a model is made from."""
 
+from functools import cached_property
+
 from django.contrib.auth.models import User
 from django.db import models
 
@@ -32,6 +34,18 @@ class Run(models.Model):
     pair_set = models.ForeignKey(PairSet, models.SET_NULL, null=True, related_name="runs")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    # Copied from the chain as it ends, so that a list of runs needs no jobs.
+    outcome = models.CharField(max_length=12, choices=Job.Status, blank=True)
+    error = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True)
+
+    @cached_property
+    def state(self) -> Job:
+        """The step that speaks for the run, or once it has ended an unsaved stand-in for that step."""
+        if self.job_id and not self.outcome:
+            return Job(pk=self.job_id).current_step()
+        status = self.outcome or Job.Status.CANCELLED
+        return Job(status=status, error=self.error, progress=float(status == Job.Status.DONE))
 
 
 class FinishedTrial(models.Model):

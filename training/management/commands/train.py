@@ -1,0 +1,48 @@
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from projects.jobs.inline import running_jobs_here
+from training.management.commands import report
+from training.models import ModelVersion
+from training.options import LABELS, WORDINGS
+from training.runs import start_run
+from training.versions import promoted_model
+
+
+class Command(report.Command):
+    help = "Build the pair set, fit a model, and print its held-out report."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--json", action="store_true", help="print what the API returns")
+        add = parser.add_argument_group("how to train", argument_default=SUPPRESS).add_argument
+        add("--model", dest="kind", choices=WORDINGS["kind"], help="the kind of model (default: auto)")
+        add("--for-export", action="store_true", help="keep to what a search engine can run")
+        add(
+            "--scaling",
+            choices=WORDINGS["scaling"],
+            help="by fixed constants, or within each query (default: auto)",
+        )
+        add("--selection", choices=WORDINGS["selection"], help="which pairs of grades (default: stratified)")
+        add("--pairs-per-query", type=int, metavar="N", help="the most pairs of grades from one query")
+        add(
+            "--weighting",
+            choices=WORDINGS["weighting"],
+            help="how queries share the weight (default: answers)",
+        )
+        add("--include-equal", action="store_true", help="train on equal grades too, as ties")
+        add("--margin", type=float, help="for the hinge loss (default: 1)")
+        add("--seed", type=int, help="(default: 0)")
+
+    def handle(self, project: str, **options: Any) -> None:  # type: ignore[override]
+        given = {name: options[name] for name in LABELS if name in options}
+        with running_jobs_here():
+            run = start_run(self.project(project), given)
+        version = ModelVersion.objects.get(run=run)
+        summary, promoted = version.pair_set.summary, promoted_model(run.project)
+        self.stderr.write(
+            f"{version.name} ({version.kind}) learned from {summary['pairs']:,} pairs in {summary['queries']:,} "
+            f"queries. " + ("It is promoted." if promoted == version else "It is not promoted."),
+            style_func=str,
+        )
+        self.print_report(version, options["json"])
