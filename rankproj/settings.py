@@ -176,6 +176,7 @@ JOB_MODULES = [
     "training.insight.jobs",
     "training.planning.jobs",
     "rankproj.archives.jobs",
+    "rankproj.overview.jobs",
 ]
 
 LOGGING = {

@@ -27,8 +27,8 @@ def running_jobs_here() -> Iterator[None]:
         with tqdm(total=1, bar_format="{percentage:3.0f}% {bar:24} {desc}", leave=False, disable=None) as bar:
 
             def show(fraction: float, message: str) -> None:
-                bar.set_description_str(message, refresh=message != bar.desc)
-                bar.update(fraction - bar.n)
+                bar.n = fraction
+                bar.set_description_str(message)
 
             while job := waiting.first():
                 if not run_job(job.pk, show):
