@@ -1,11 +1,28 @@
 """Graded queries for the model benchmarks: public LETOR files, or generated ones of any size."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
-from rankmath import groups
+from rankmath import Pairs, groups
+from tests.harness import Site
+
+_DUMP = """
+import numpy as np
+from annotations.index import load_index
+from annotations.labels import load_labels
+from projects.models import Project
+from rankmath.soft_targets import mean_grades
+from training.features import build_features
+
+index = load_index(Project.objects.get())
+answers = load_labels(index).votes
+grades, votes = mean_grades(answers.grades.left, answers.grades.value, len(index)), answers.preferences
+features = build_features(index).values
+np.savez("arrays", features, grades, index.offsets, votes.left, votes.right, votes.value, votes.weight)
+"""
 
 
 class Graded(NamedTuple):
@@ -46,3 +63,18 @@ def generate(queries: int, candidates: int, features: int, seed: int = 0) -> Gra
     quality = quality / quality.std() + 0.5 * latent[:, 0] * latent[:, 1] + rng.normal(0, 1, rows)
     grades = np.digitize(quality, np.quantile(quality, [0.5, 0.8, 0.94, 0.98])).astype(float)
     return Graded(values, grades, np.arange(queries + 1) * candidates)
+
+
+def ingest(paths: list[Path]) -> tuple[Graded, Pairs]:
+    """Files as the product reads them: its features, mean grades, and each vote as a pair of its own."""
+    with TemporaryDirectory() as folder, Site(folder) as site:
+        site.run("ingest", "data", *(path.resolve() for path in paths))
+        site.python(_DUMP)
+        with np.load(site.folder / "arrays.npz") as saved:
+            features, grades, offsets, *votes = saved.values()
+    return Graded(features, grades, offsets), Pairs(*votes)
+
+
+def seeded_folds(query_count: int, seed: int = 0) -> np.ndarray:
+    """A number from 0 to 4 for each query."""
+    return np.random.default_rng(seed).permutation(query_count) % 5

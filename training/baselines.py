@@ -1,4 +1,4 @@
-"""What a model has to beat: the best single feature, and reciprocal-rank fusion. Training queries choose both."""
+"""What a model has to beat: the best single feature and rank fusion, both chosen on training queries."""
 
 from typing import TypedDict
 

@@ -37,8 +37,8 @@ def check_targets(index: CandidateIndex, targets: Targets) -> None:
         )
     if len(np.unique(index.twin_groups[decided])) < MIN_QUERIES:
         raise _too_little(
-            f"Only one training query has a preferred candidate, and it takes at least {MIN_QUERIES} unrelated "
-            "ones to learn and to check. Judge pairs of other queries."
+            f"Only one training query has a preferred candidate, and it takes at least {MIN_QUERIES} "
+            "unrelated ones to learn and to check. Judge pairs of other queries."
         )
 
 
@@ -55,7 +55,7 @@ def check_features(matrix: FeatureMatrix, targets: Targets, *, for_export: bool)
     if copies:
         names = ", ".join(f"“{recipe.names[column]}”" for column in copies)
         raise Refusal(
-            f"The feature {names} merely repeats the grade, so a model would learn nothing that it can use on "
+            f"The feature {names} merely repeats the grade, so a model would learn nothing of use on "
             "new candidates. Untick it as a feature under Data, Fields, or import the file without it.",
             code="label_as_feature",
         )

@@ -19,7 +19,7 @@ _IMPORTANCE_ROWS = 3000
 
 @cache
 def code_version() -> str:
-    """The release, and a digest of the code that computes features and fits, which also tells checkouts apart."""
+    """The release, and a digest of the code for features and fitting that tells checkouts apart."""
     digest = hashlib.sha256()
     for package in (rankmath, training.features):
         for path in sorted(Path(package.__path__[0]).glob("*.py")):

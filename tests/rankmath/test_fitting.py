@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,3 +157,10 @@ def test_bad_input_is_refused(change, message):
 def test_importing_rankmath_loads_no_heavy_library():
     code = "import sys, rankmath; print(*{'scipy', 'lightgbm', 'django'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_the_manuals_example_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
+    names = {}
+    exec(manual.split("```python")[1].split("```")[0], names)
+    assert names["scores"][0] > names["scores"][1]

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def test_no_held_out_judgment_can_change_the_model(project, candidates, train, k
 
     for own in candidates[::3]:
         assert own[0].query.split == "test"
-        for left, right in zip(own, own[1:], strict=False):
+        for left, right in pairwise(own):
             Gold.objects.create(project=project, query=left.query, left=left, right=right, value=1)
             add_judgment(project, left, right, 0, by="first", reason=Judgment.Reason.GOLD)
             add_judgment(project, left, right, 0, by="second")

@@ -30,7 +30,7 @@ class RunList(mixins.ListModelMixin, RunView):
 
     @extend_schema(request=RunOptionsSerializer, responses={202: RunSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Train a model in the background. Poll the run until its status is `done`, `failed` or `cancelled`."""
+        """Train a model in the background. Poll the run until it is `done`, `failed` or `cancelled`."""
         run = start_run(self.project, validated(RunOptionsSerializer, request.data), self.user)
         return Response(RunSerializer(run).data, status.HTTP_202_ACCEPTED)
 

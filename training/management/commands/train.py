@@ -41,8 +41,8 @@ class Command(report.Command):
         version = ModelVersion.objects.get(run=run)
         summary, promoted = version.pair_set.summary, promoted_model(run.project)
         self.stderr.write(
-            f"{version.name} ({version.kind}) learned from {summary['pairs']:,} pairs in {summary['queries']:,} "
-            f"queries. " + ("It is promoted." if promoted == version else "It is not promoted."),
+            f"{version.name} ({version.kind}) learned from {summary['pairs']:,} pairs "
+            f"in {summary['queries']:,} queries. It is {'' if promoted == version else 'not '}promoted.",
             style_func=str,
         )
         self.print_report(version, options["json"])
