@@ -47,7 +47,7 @@ class ImportList(mixins.ListModelMixin, ImportView):
         responses={202: ImportDetailSerializer},
     )
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Import files, or the rows of one table, in the background. Poll the import until it is not `staging`."""
+        """Import files, or the rows of one table, in the background. Poll until it is not `staging`."""
         check_size(request.META.get("CONTENT_LENGTH"))
         if request.content_type.startswith("multipart/"):
             asked = validated(ImportFilesSerializer, request.data)

@@ -17,7 +17,7 @@ from annotations.readers.problems import BadFile
 
 
 class Blocks:
-    """Values that the project already has are not written again. In one table, a candidate's first row counts."""
+    """Writes only values that the project lacks. In one table, a candidate's first row counts."""
 
     def __init__(self, staging: Staging) -> None:
         self._staging = staging
@@ -65,7 +65,7 @@ class Blocks:
             self._write_scores(ranking, scored)
 
     def finish_table(self, *, whole_lists: bool) -> None:
-        """A run gives a query's whole list, so what an earlier run of its name had besides is left unranked."""
+        """A run gives a query's whole list, so it drops what an earlier run of its name had besides."""
         for name, query_pks in self._queries_scored.items() if whole_lists else ():
             ranking = self._ranking(name)
             for chunk in chunks(sorted(query_pks), 200) if ranking.ready else ():

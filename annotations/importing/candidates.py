@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from annotations.importing.queries import Queries
+from annotations.importing.queries import PREFIX_HINT, Queries
 from annotations.importing.staging import Staging, chunks
 from annotations.models import Candidate
 from annotations.readers import limits
@@ -64,14 +64,13 @@ class Candidates:
         return pl.Series(pks).set(doc_ids.is_null(), None)
 
     def check_query_numbers(self) -> None:
-        """Refuses a table whose query has the number of an earlier one, and nothing else in common with it."""
+        """Refuses a query that has an earlier one's number, and nothing else in common with it."""
         for pk in self._added.keys() - self._overlapping:
             query = self._queries.by_pk[pk]
             if self._earlier_sizes[pk] and not query.text:
                 raise BadFile(
-                    f"There is already a query {quote(query.query_id)}, with none of these documents. If two files "
-                    "each number their own queries, import them one at a time, each with a query prefix. "
-                    "If they mean the same queries, confirm that.",
+                    f"There is already a query {quote(query.query_id)}, with none of these documents. "
+                    f"{PREFIX_HINT} If they mean the same queries, set that option.",
                     line=self._first_lines[pk],
                 )
 

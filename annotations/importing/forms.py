@@ -74,7 +74,7 @@ class MappingForm(SplitForm):
                 ("", taken.capitalize()),
                 ("Or take it as", [(r, w.capitalize()) for r, w in ROLES.items()]),
             ]
-            field = forms.ChoiceField(choices=choices, required=False)  # type: ignore[arg-type]
+            field = forms.ChoiceField(choices=choices, required=False)
             columns.append(
                 {
                     **column,

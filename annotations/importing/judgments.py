@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotations.importing.annotators import Annotators
 from annotations.importing.candidates import Candidates
 from annotations.importing.queries import Queries
-from annotations.importing.staging import Staging, chunks
+from annotations.importing.staging import Staging, chunks, newest_pk
 from annotations.models import Import, Judgment
 from annotations.readers.lookup import ABSENT, Keys, Lookup, keys_of, mix
 
@@ -51,7 +51,7 @@ class Judgments:
 
     def start_table(self, *, of_candidates: bool) -> None:
         self._of_candidates = of_candidates
-        self._mark = self._staging.mark(Judgment)
+        self._mark = newest_pk(Judgment)
         self._digest = self._written = self._alike = 0
         self._in_table = Lookup()
 
@@ -77,8 +77,8 @@ class Judgments:
         self._staging.counts["judgments"] += self._written
         if self._alike:
             self._staging.notes.append(
-                f"Judgments with no annotator and no time each count, and {self._alike:,} of these equal ones that "
-                "the project had. If they are the same judgments, withdraw this import and leave them out."
+                f"Judgments with no annotator and no time each count, and {self._alike:,} of these "
+                "equal ones that the project had. If they are the same, withdraw this import."
             )
 
     def _as_stored(self, records: pl.DataFrame) -> pl.DataFrame:

@@ -110,7 +110,8 @@ class _Loader:
         staging.counts["named_systems"] = len(systems)
         if self.judgments.top_grade > project.top_grade:
             staging.notes.append(
-                f"Grades go up to {self.judgments.top_grade:g}, and annotators here grade from 0 to {project.top_grade}."
+                f"Grades go up to {self.judgments.top_grade:g}, "
+                f"and annotators here grade from 0 to {project.top_grade}."
             )
         source.tables = self.files.describe()
         source.summary = {"counts": {name: staging.counts[name] for name in CHANGES}, "notes": staging.notes}

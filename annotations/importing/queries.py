@@ -13,7 +13,7 @@ from annotations.models import Query
 from annotations.readers import limits
 from annotations.readers.problems import BadFile, quote
 
-_PREFIX_HINT = (
+PREFIX_HINT = (
     "If two files each number their own queries, import them one at a time, each with a query prefix."
 )
 
@@ -90,7 +90,7 @@ class Queries:
             self._by_text.setdefault(text, []).append(entry)
         elif query_id and text and text != entry.text and normalised(text) != normalised(entry.text):
             clash = f"The query {quote(query_id)} is {quote(entry.text)}, and here it is {quote(text)}."
-            raise BadFile(f"{clash} A changed query needs a new id. {_PREFIX_HINT}", line=line)
+            raise BadFile(f"{clash} A changed query needs a new id. {PREFIX_HINT}", line=line)
         return entry
 
     def _remember(self, entry: Entry) -> None:
@@ -119,8 +119,10 @@ class Queries:
             if (value := row[name]) is None:
                 continue
             if (stated := self._stated.setdefault((entry.pk, name), value)) != value:
-                cause = f"The query {quote(entry.query_id)} has the {name} {quote(stated)}, and here {quote(value)}."
-                raise BadFile(f"{cause} Two queries need two ids.", line=row["line"])
+                cause = f"The query {quote(entry.query_id)} has the {name} {quote(stated)}"
+                raise BadFile(
+                    f"{cause}, and here {quote(value)}. Two queries need two ids.", line=row["line"]
+                )
             if name != "split" or entry.source is None:
                 self._change(entry, name, value)
             elif value != entry.split:
@@ -134,7 +136,7 @@ class Queries:
         setattr(entry, name, value)
 
     def finish(self) -> list[tuple[Entry, dict[str, Any]]]:
-        """Settles the new queries. Gives the published ones that change, each with its details as they were."""
+        """Settles the new queries. Gives the published ones that change, each with its old details."""
         new = [entry for entry in self.by_pk.values() if entry.source is None]
         changed = [(self.by_pk[pk], before) for pk, before in self._before.items()]
         for entry in new + [entry for entry, _ in changed]:
@@ -154,7 +156,7 @@ class Queries:
         self._staging.counts["changed_queries"] = len(changed)
         if self._kept_splits:
             self._staging.notes.append(
-                f"A query's split is for good, so the other split was ignored for {len(self._kept_splits):,} of them."
+                f"A query's split is for good, so {len(self._kept_splits):,} kept the one that they had."
             )
         if leaked := sum(entry.split == "test" and entry.twin_key in sides["train"] for entry in new):
             self._staging.notes.append(

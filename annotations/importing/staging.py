@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from django.db import models, transaction
-from django.db.models import Max, Q
+from django.db import transaction
+from django.db.models import Max
 
 from annotations.models import (
     Annotator,
@@ -47,7 +47,7 @@ def chunks(items: Sequence[Item], size: int = ROWS_A_TRANSACTION) -> Iterator[Se
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _newest(model: Any) -> int:
+def newest_pk(model: Any) -> int:
     return model.objects.aggregate(newest=Max("pk"))["newest"] or 0
 
 
@@ -64,7 +64,7 @@ class Staging:
         self._last_made_up = 0
         if not source.dry_run:
             # Big tables have no index on `source`, so these marks say where to look for this import's rows.
-            source.ledger = {"marks": {model.__name__: _newest(model) for model in TABLES}}
+            source.ledger = {"marks": {model.__name__: newest_pk(model) for model in TABLES}}
             source.save(update_fields=["ledger"])
 
     def rely_on(self, sources: Collection[int | None]) -> None:
@@ -73,9 +73,6 @@ class Staging:
 
     def builds_on(self) -> list[str]:
         return sorted(self.published[source] for source in self._relied_on)
-
-    def ours_or_published(self) -> Q:
-        return Q(source__in=[*self.published, self.source.pk])
 
     def insert(self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> None:
         for chunk in () if self.source.dry_run else chunks(rows):
@@ -89,9 +86,11 @@ class Staging:
         if self.source.dry_run or not rows:
             self._last_made_up -= len(rows)
             return list(range(self._last_made_up, self._last_made_up + len(rows)))
-        mark = _newest(model)
+        mark = newest_pk(model)
         self.insert(model, names, rows, **same)
-        return list(self._rows_after(model, mark).order_by("pk").values_list("pk", flat=True))
+        return list(
+            model.objects.filter(source=self.source, pk__gt=mark).order_by("pk").values_list("pk", flat=True)
+        )
 
     def adopt(self, model: Any, pks: Sequence[int], **values: Any) -> None:
         """Takes over hidden rows of a withdrawn import. People's judgments of them come back with them."""
@@ -99,15 +98,9 @@ class Staging:
             with self._transaction():
                 model.objects.filter(pk__in=chunk).update(source=self.source, **values)
 
-    def mark(self, model: Any) -> int:
-        return _newest(model)
-
     def take_back(self, model: Any, mark: int) -> None:
         """Deletes the rows inserted since `mark`."""
         _delete_after(model, self.source, mark)
-
-    def _rows_after(self, model: Any, mark: int) -> models.QuerySet[Any]:
-        return model.objects.filter(source=self.source, pk__gt=mark)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -120,7 +113,7 @@ class Staging:
 
 
 def clear_rows(source: Import) -> None:
-    """Deletes what an unfinished import wrote. Rows that it adopted are older than its marks, and stay hidden."""
+    """Deletes what an unfinished import wrote. Rows that it adopted predate its marks, and stay hidden."""
     if marks := source.ledger.get("marks"):
         for model in TABLES:
             _delete_after(model, source, marks[model.__name__])

@@ -16,7 +16,7 @@ KEPT_FOR = timedelta(days=1)
 
 def check_size(content_length: str | None) -> None:
     if content_length and content_length.isdecimal() and int(content_length) > limits.FILE_BYTES:
-        message = f"An upload may hold {megabytes(limits.FILE_BYTES)}. Compress the files, or send them one at a time."
+        message = f"An upload may hold {megabytes(limits.FILE_BYTES)}. Compress it, or send it in parts."
         raise Refusal(message, code="too_large", status=413)
 
 

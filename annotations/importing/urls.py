@@ -14,5 +14,7 @@ api = [
     path("imports/", endpoints.ImportList.as_view(), name="api-imports"),
     path("imports/<int:pk>/", endpoints.ImportDetail.as_view(), name="api-import"),
     path("imports/<int:pk>/withdraw/", endpoints.ImportWithdraw.as_view(), name="api-import-withdraw"),
-    path("imports/<int:pk>/judge-again/", endpoints.ImportJudgeAgain.as_view(), name="api-import-judge-again"),
+    path(
+        "imports/<int:pk>/judge-again/", endpoints.ImportJudgeAgain.as_view(), name="api-import-judge-again"
+    ),
 ]

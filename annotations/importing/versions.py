@@ -1,7 +1,6 @@
 """New versions of documents. A table replaces the fields that it has columns for, and leaves the others."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
@@ -9,95 +8,101 @@ from django.db.models import Q
 
 from annotations.importing.fields import Fields
 from annotations.importing.staging import Staging, chunks
-from annotations.models import Candidate, Document, Judgment
+from annotations.models import Candidate, Document, Import, Judgment
 from annotations.readers.lookup import Lookup, keys_of
 from annotations.readers.problems import BadFile, quote
 
 Content = dict[str, Any]
 # A query's primary key, or None for all queries, and a doc_id.
 Key = tuple[int | None, str]
+Row = tuple[int | None, str, str]
+
+
+class Stored(NamedTuple):
+    # With this import's rows.
+    current: dict[Key, Content]
+    # What people last saw, even if it has been withdrawn since.
+    seen: dict[Key, Content]
 
 
 class Versions:
     def __init__(self, staging: Staging, fields: Fields) -> None:
         self._staging, self._fields = staging, fields
-        self._stored = Document.objects.filter(staging.ours_or_published(), project=staging.project)
-        self._any_shared = self._stored.filter(query=None).exists()
+        withdrawn = staging.project.imports.filter(status=Import.Status.WITHDRAWN)
+        self._withdrawn = set(withdrawn.values_list("pk", flat=True))
+        sources = [*staging.published, *self._withdrawn, staging.source.pk]
+        self._documents = Document.objects.filter(project=staging.project, source__in=sources)
+        self._any_shared = self._documents.filter(query=None).exists()
         self._changed: set[Key] = set()
-        self._unaffected: set[Key] = set()
+        self._with_own_version: set[Key] = set()
         self.start_table()
 
     def start_table(self) -> None:
-        self._seen = Lookup()
+        self._in_table = Lookup()
 
     def add_shared(self, rows: pl.DataFrame, columns: set[str]) -> None:
         """A query's own version hides the shared one, so it takes on whatever changes in that."""
         rows = self._first_of_each(rows, ["doc_id"])
-        current = self._current(rows["doc_id"].to_list(), Q())
+        stored = Stored({}, {})
+        self._load(stored, rows["doc_id"], Q())
         own_versions: dict[str, list[Key]] = {}
-        for key in current:
+        for key in stored.current:
             if key[0] is not None:
                 own_versions.setdefault(key[1], []).append(key)
-        new: list[tuple[int | None, str, str]] = []
+        new: list[Row] = []
         for doc_id, given in rows.select("doc_id", "content").iter_rows():
-            if not own_versions.get(doc_id) and (None, doc_id) not in current:
-                new.append((None, doc_id, given))
-                continue
-            old, content = current.get((None, doc_id)), orjson.loads(given)
-            new += self._revised((None, doc_id), old, content, columns)
-            differing = {name for name in columns if (old or {}).get(name) != content.get(name)}
+            new += self._revised(stored, (None, doc_id), given, columns)
             for key in own_versions.get(doc_id, ()):
-                new += self._revised(
-                    key, current[key], {n: content[n] for n in differing & content.keys()}, differing
-                )
-                self._unaffected.add(key)
+                old, content = stored.current.get((None, doc_id), {}), orjson.loads(given)
+                differing = {name for name in columns if old.get(name) != content.get(name)}
+                changes = orjson.dumps({name: content[name] for name in differing & content.keys()}).decode()
+                new += self._revised(stored, key, changes, differing)
+                self._with_own_version.add(key)
         self._any_shared = True
         self._write(new)
 
     def add_own(self, rows: pl.DataFrame, columns: set[str]) -> None:
         """Content that came with candidates."""
         rows = self._first_of_each(rows.drop_nulls("content"), ["query_pk", "doc_id"])
-        older = rows.filter(~pl.col("made"))
-        current = self._current(rows["doc_id"].unique().to_list(), Q(query=None)) if self._any_shared else {}
-        for part in older.iter_slices(500):
-            current |= self._current(
-                part["doc_id"].unique().to_list(), Q(query__in=part["query_pk"].unique().to_list())
-            )
-        new: list[tuple[int | None, str, str]] = []
+        stored = Stored({}, {})
+        if self._any_shared:
+            self._load(stored, rows["doc_id"], Q(query=None))
+        for part in (rows if self._withdrawn else rows.filter(~pl.col("made"))).iter_slices(200):
+            self._load(stored, part["doc_id"], Q(query__in=part["query_pk"].unique().to_list()))
+        new: list[Row] = []
         for query_pk, doc_id, given in rows.select("query_pk", "doc_id", "content").iter_rows():
-            if (old := current.get((query_pk, doc_id), current.get((None, doc_id)))) is None:
-                new.append((query_pk, doc_id, given))
-            else:
-                new += self._revised((query_pk, doc_id), old, orjson.loads(given), columns)
+            new += self._revised(stored, (query_pk, doc_id), given, columns)
         self._write(new)
 
     def finish(self) -> list[tuple[str, str]]:
         """The query id and doc_id of candidates that people judged before their shown content changed."""
-        judged: list[tuple[str, str]] = []
-        visible = Candidate.objects.published(self._staging.project).filter(
-            query__project=self._staging.project
+        project = self._staging.project
+        rows = Candidate.objects.filter(query__project=project).values_list(
+            "pk", "query", "query__query_id", "doc_id"
         )
-        changed_ids = {doc_id for _, doc_id in self._changed}
-        affected: dict[int, tuple[int, str, str]] = {}
-        rows = visible.values_list("pk", "query", "query__query_id", "doc_id")
-        for pk, query_pk, query_id, doc_id in rows.iterator(10_000) if changed_ids else ():
-            by_shared = (None, doc_id) in self._changed and (query_pk, doc_id) not in self._unaffected
-            if by_shared or (query_pk, doc_id) in self._changed:
-                affected[pk] = query_pk, query_id, doc_id
-        answers = Judgment.objects.published(self._staging.project).filter(value__isnull=False)
+        affected = {
+            pk: (query_pk, query_id, doc_id)
+            for pk, query_pk, query_id, doc_id in (rows.iterator(10_000) if self._changed else ())
+            if (query_pk, doc_id) in self._changed
+            or ((None, doc_id) in self._changed and (query_pk, doc_id) not in self._with_own_version)
+        }
+        answers = (
+            Judgment.objects.published(project).filter(value__isnull=False).exclude(annotator__is_model=True)
+        )
+        judged: list[tuple[str, str]] = []
         for chunk in chunks(sorted({query_pk for query_pk, _, _ in affected.values()}), 500):
-            sides = (
-                answers.filter(query__in=chunk).exclude(annotator__is_model=True).values_list("left", "right")
-            )
-            judged += [
-                affected[pk][1:] for pk in sorted({pk for pair in sides for pk in pair} & affected.keys())
-            ]
-        self._staging.counts["changed_documents"] = len(changed_ids if affected else ())
+            sides = {
+                pk for pair in answers.filter(query__in=chunk).values_list("left", "right") for pk in pair
+            }
+            judged += [affected[pk][1:] for pk in sorted(sides & affected.keys())]
+        self._staging.counts["changed_documents"] = len({doc_id for _, doc_id in self._changed})
         self._staging.counts["changed_after_judging"] = len(judged)
         return judged
 
     def _first_of_each(self, rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-        first, differs = self._seen.first_sight(keys_of(rows.select(key)), rows["content"].hash().to_numpy())
+        first, differs = self._in_table.first_sight(
+            keys_of(rows.select(key)), rows["content"].hash().to_numpy()
+        )
         if differs.any():
             line, doc_id = rows.filter(differs).select("line", "doc_id").row(0)
             raise BadFile(
@@ -105,32 +110,38 @@ class Versions:
             )
         return rows.filter(first)
 
-    def _current(self, doc_ids: Sequence[str], which: Q) -> dict[Key, Content]:
-        current = {}
-        for chunk in chunks(doc_ids):
-            rows = list(
-                self._stored.filter(which, doc_id__in=chunk).values_list(
-                    "pk", "source", "query", "doc_id", "content"
-                )
-            )
+    def _load(self, stored: Stored, doc_ids: pl.Series, which: Q) -> None:
+        names = ("pk", "source", "query", "doc_id", "content")
+        for chunk in chunks(doc_ids.unique().to_list()):
+            rows = sorted(self._documents.filter(which, doc_id__in=chunk).values_list(*names))
             self._staging.rely_on({row[1] for row in rows})
-            current |= {(query_pk, doc_id): content for _, _, query_pk, doc_id, content in sorted(rows)}
-        return current
+            for _, source, query_pk, doc_id, content in rows:
+                key = query_pk, doc_id
+                if source not in self._withdrawn:
+                    stored.current[key] = content
+                if source in self._staging.published or (
+                    source in self._withdrawn and key not in stored.current
+                ):
+                    stored.seen[key] = content
 
-    def _revised(
-        self, key: Key, old: Content | None, given: Content, columns: set[str]
-    ) -> list[tuple[int | None, str, str]]:
-        content = {name: value for name, value in (old or {}).items() if name not in columns} | given
+    def _revised(self, stored: Stored, key: Key, given: str, columns: set[str]) -> list[Row]:
+        """The version to write, if any."""
+        old, seen = (versions.get(key, versions.get((None, key[1]))) for versions in stored)
+        if old is None and seen is None:
+            return [(*key, given)]
+        content = {name: value for name, value in (old or {}).items() if name not in columns} | orjson.loads(
+            given
+        )
         if content == old:
             return []
         fields = self._fields.by_name
         if any(
             content.get(name) != value and name in fields and fields[name].shown
-            for name, value in (old or {}).items()
+            for name, value in (seen or {}).items()
         ):
             self._changed.add(key)
         return [(*key, orjson.dumps(content).decode())]
 
-    def _write(self, rows: list[tuple[int | None, str, str]]) -> None:
+    def _write(self, rows: list[Row]) -> None:
         self._staging.insert(Document, ["query", "doc_id", "content"], rows, project=self._staging.project)
         self._staging.counts["documents"] += len(rows)

@@ -33,7 +33,7 @@ _MAP_THEM = "Map each value to a grade, counting up from 0."
 
 
 class Answers:
-    """Reads one table's answers through the user's mapping of values, and keeps what it took each value for."""
+    """Reads one table's answers through the user's mapping, and keeps what it took each value for."""
 
     def __init__(self, values: dict[str, str]) -> None:
         self._values = {_fold(value): meaning for value, meaning in values.items()}

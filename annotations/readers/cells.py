@@ -29,7 +29,6 @@ def refuse(frame: pl.DataFrame, column: str | None, bad: pl.Series, cause: str) 
 
 def text(cells: pl.Series) -> pl.Series:
     """Cells as trimmed text, null where empty. A whole number has no point, as its author typed it."""
-    cells = cells.alias("cell")  # polars would take a name such as * for a selector.
     if isinstance(cells.dtype, pl.List):
         cells = cells.list.join(", ")
     elif cells.dtype.is_float():
@@ -120,7 +119,7 @@ class Numbers:
             if frame[column].dtype == pl.String and frame[column].str.contains("[.,]").any():
                 tidy = _tidy(frame[column])
                 point, comma = _with_mark(tidy, ".").is_null(), _with_mark(tidy, ",").is_null()
-                if (votes := (comma & ~point).sum() - (point & ~comma).sum()) != 0:
+                if (votes := int(comma.sum()) - int(point.sum())) != 0:
                     self.mark = "." if votes > 0 else ","
 
     def matrix(self, frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -180,7 +179,7 @@ def _epoch(cell: str) -> datetime:
 
 
 def _time(cell: str) -> datetime | None:
-    """ISO 8601, seconds or milliseconds since 1970, or the dates of mail and Mechanical Turk. UTC by default."""
+    """ISO 8601, seconds or milliseconds since 1970, or Mechanical Turk's dates. UTC by default."""
     for parse in (_epoch, datetime.fromisoformat, parsedate_to_datetime):
         try:
             moment = parse(cell.removesuffix(" UTC"))

@@ -45,7 +45,7 @@ class KnownField(NamedTuple):
 
 
 class KnownFields:
-    """The project's fields. A column `Title` is the field `title`, and keeps its type whatever its cells look like."""
+    """The project's fields. A column `Title` is the field `title`, whose type it takes."""
 
     def __init__(self, fields: Iterable[KnownField] = ()) -> None:
         self._by_folded = {_fold(field.name): field for field in fields}
@@ -65,7 +65,7 @@ def _fold(name: str) -> str:
 
 
 class Columns:
-    """A table's kind and columns. A column that is empty at first, or comes late, is settled when it has a value."""
+    """A table's kind and columns. An empty or late column is settled when it first has a value."""
 
     def __init__(self, table: Table, sample: pl.DataFrame, mapping: Mapping, known: KnownFields) -> None:
         self._mapping, self._known = mapping, known

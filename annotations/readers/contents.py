@@ -1,8 +1,9 @@
-"""A row's content as one JSON object, and ids made from content: the same whatever the format and column order."""
+"""A row's content as JSON, and ids made from it: the same whatever the format and column order."""
 
 import hashlib
 
 import numpy as np
+import orjson
 import polars as pl
 
 from . import cells, limits
@@ -28,8 +29,10 @@ def _member(frame: pl.DataFrame, column: Column, numbers: cells.Numbers) -> pl.S
         cause = f"The text is longer than the limit of {limits.FIELD_CHARACTERS:,} characters."
         cells.refuse(frame, column.header, text.str.len_chars() > limits.FIELD_CHARACTERS, cause)
         values = values if isinstance(values.dtype, pl.List) else text.str.normalize("NFC")
-    encoded = values.alias(column.name).to_frame().to_struct().struct.json_encode()
-    return encoded.str.slice(1).str.strip_suffix("}").set(values.is_null(), None)
+    encoded = (
+        values.to_frame("v").to_struct().struct.json_encode().str.slice(len('{"v"')).str.strip_suffix("}")
+    )
+    return (orjson.dumps(column.name).decode() + encoded).set(values.is_null(), None)
 
 
 def ids_from(contents: pl.Series) -> pl.Series:
@@ -46,13 +49,13 @@ def feature_digests(names: list[str], features: np.ndarray) -> Keys:
 
 
 class FeatureIds:
-    """Ids for candidates that have nothing but features. A line number would carry the file's order into the id."""
+    """Ids for candidates that have only features. A line number would carry the file's order."""
 
     def __init__(self) -> None:
         self._seen = Lookup()
 
     def of(self, owners: pl.DataFrame, names: list[str], features: np.ndarray) -> pl.Series:
-        """Rows with the same owner (a query) and the same features are different candidates, with different ids."""
+        """Two rows of one owner (a query) with equal features are two candidates, with two ids."""
         digests = feature_digests(names, features)
         repeats = self._seen.tally(digests ^ keys_of(owners))
         numbers = mix(digests + (repeats + 1).astype(np.uint64))

@@ -51,17 +51,15 @@ def _frames(text: Text, separator: str, names: list[str]) -> Iterator[pl.DataFra
         frame = _parse_regular(first, block, separator, names)
         if frame is None:
             frame = _parse_any(first, block, text, separator, names)
-        if "'" in block or text.lines_read > first + block.count("\n") - 1:
-            frame = frame.with_columns(_unguarded(name) for name in frame.columns if name != LINE)
+        if re.search(_GUARD[1:], block) or text.lines_read >= first + block.count("\n"):
+            frame = pl.DataFrame([_unguarded(cells) for cells in frame])
         yield from frame.iter_slices(rows_a_batch(len(names)))
 
 
-def _unguarded(name: str) -> pl.Expr:
-    cell = (
-        pl.selectors.by_name(name).as_expr() if not name.startswith("^") else pl.col(f"^{re.escape(name)}$")
-    )
-    restored = cell.str.slice(1).str.replace_all("\\|", "|", literal=True)
-    return pl.when(cell.str.contains(_GUARD)).then(restored).otherwise(cell).alias(name)
+def _unguarded(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String or not (guarded := cells.str.contains(_GUARD)).any():
+        return cells
+    return cells.str.slice(1).str.replace_all("\\|", "|", literal=True).zip_with(guarded, cells)
 
 
 def _parse_regular(first: int, block: str, separator: str, names: list[str]) -> pl.DataFrame | None:

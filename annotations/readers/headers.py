@@ -91,11 +91,17 @@ def name_columns(cells: Sequence[str], line: int) -> list[str]:
     """A header row as distinct column names."""
     if len(cells) > limits.COLUMNS:
         raise too_many_columns(line)
-    names = [cell.strip() or f"Unnamed: {index}" for index, cell in enumerate(cells)]
+    names = [column_name(cell, index) for index, cell in enumerate(cells)]
     for name, count in Counter(names).items():
         if count > 1:
             raise BadFile(f"Two columns are named {quote(name)}. Rename or remove one.", line=line)
     return names
+
+
+def column_name(header: str, index: int = 0) -> str:
+    """polars would take `*` and `^...$` for patterns, so they lose their marks."""
+    name = header.strip()
+    return (name.lstrip("^*") if name == "*" or name.endswith("$") else name) or f"Unnamed: {index}"
 
 
 def too_many_columns(line: int | None) -> BadFile:
@@ -103,7 +109,7 @@ def too_many_columns(line: int | None) -> BadFile:
 
 
 def side_pairs(headers: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Headers that differ only in which side they name, as (left, right, what they hold): `text1`, `text2`."""
+    """Headers that differ only in their side, with what they hold: (`text1`, `text2`, `text`)."""
     keys = {key(header): header for header in headers}
     pairs = []
     for name, header in keys.items():

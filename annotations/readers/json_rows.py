@@ -34,11 +34,11 @@ def read_array(name: str, text: Text) -> Table:
 
 
 def array_rows(text: Text) -> Iterator[Row]:
-    """(row number, size, row) for an array, which may be a member of an object. Other objects are one row each."""
+    """(row number, size, row) for an array, perhaps inside an object. Any other object is one row."""
     feed = _Feed(text)
     stack: list[Any] = []
     name = ""
-    rows: list[Any] | None = None
+    rows: Any = None
     number = 0
     for event, value in _events(feed):
         if event == "map_key":

@@ -17,7 +17,7 @@ def read(
     numbers: cells.Numbers,
     default_choice: str | None,
 ) -> pl.DataFrame:
-    """`rows` holds the frame's cells by role, and `header` each role's column. Rows with no answer are left out."""
+    """`rows` holds the frame's cells by role, and `header` each role's column."""
     is_pair = rows["right"].is_not_null()
     choice = pl.repeat(default_choice, len(rows), dtype=pl.String, eager=True)
     grade = pl.repeat(None, len(rows), dtype=pl.Float64, eager=True)

@@ -58,13 +58,14 @@ def check_complete(table: Table, kind: str, roles: dict[str, str]) -> None:
     for role in set(given) - REPEATABLE_ROLES:
         if given.count(role) > 1:
             raise BadFile(f"Only one column can be mapped to {role}.")
-    needs = {
+    needs_of_kind: dict[str, list[tuple[str, ...]]] = {
         "queries": [("query_id", "query")],
         "documents": [("doc_id",)],
         "candidates": [("query_id", "query"), ("doc_id", "field", "hidden", "feature", "rank", "grade")],
         "grades": [("query_id", "query"), ("doc_id",), ("grade", "choice")],
         "preferences": [("query_id", "query"), ("left", "left_text"), ("right", "right_text")],
-    }[kind]
+    }
+    needs = needs_of_kind[kind]
     if kind == "preferences" and not is_chosen_and_rejected(roles):
         needs.append(("choice", "probability"))
     if table.format == "label-studio" and kind == "preferences" and not {"left", "left_text"} & set(given):
@@ -147,9 +148,9 @@ class _Layout:
         """`tags`, `group` and `context` are the document's if they vary within a query."""
         query = self.column("query_id") or self.column("query")
         for name, role in list(self.roles.items()):
-            if query and name not in mapped and key(name) == role and role in ("tags", "group", "context"):
-                if self._varies(name, [query]):
-                    del self.roles[name]
+            doubtful = name not in mapped and key(name) == role and role in ("tags", "group", "context")
+            if query and doubtful and self._varies(name, [query]):
+                del self.roles[name]
 
     def _varies(self, name: str, within: list[str]) -> bool:
         rows = pl.DataFrame([cells.text(self.sample[n]).alias(str(i)) for i, n in enumerate([name, *within])])
@@ -203,7 +204,7 @@ class _Layout:
         return bool(content or explicit or mapped or self.column("grade") or self.column("rank"))
 
     def _holds_only_grades(self, query: str, document: str) -> bool:
-        """Other columns make it a table of candidates, unless they differ between two grades of one candidate."""
+        """Other columns describe candidates, unless they differ between two grades of one candidate."""
         if not (self.column("grade") or self.has("choice")) or {"field", "feature"} & set(
             self.roles.values()
         ):

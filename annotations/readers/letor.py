@@ -1,4 +1,4 @@
-"""LETOR, SVMlight and RankLib (`2 qid:1 1:7.5 2:0.25 # 007 oak desk`), and LightGBM's form with a `.query` file."""
+"""LETOR, SVMlight and RankLib (`2 qid:1 1:7.5 2:0.25 # 007 oak desk`), and LightGBM's form of it."""
 
 import re
 from collections.abc import Iterator

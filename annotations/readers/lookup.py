@@ -58,7 +58,7 @@ class Lookup:
         return before
 
     def first_sight(self, keys: Keys, values: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Keeps each key's first value. Gives the rows that were first, and the rows that differ from their first."""
+        """Keeps each key's first value. Says which rows were first, and which differ from their first."""
         numbers = np.asarray(values).astype(np.int64)
         first = pl.Series(keys).is_first_distinct().to_numpy() & (self.get(keys) == ABSENT)
         self.add(keys[first], numbers[first])

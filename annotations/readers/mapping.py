@@ -70,7 +70,7 @@ class Mapping:
     split: str = ""
     annotator: str = ""
     annotator_kind: str = ""
-    # For LETOR files that each number their queries from 1: keep them apart, or confirm that they are the same.
+    # For LETOR files that each number their queries from 1: keep them apart, or confirm the match.
     query_prefix: str = ""
     same_queries: bool = False
 

@@ -1,5 +1,6 @@
 """Python objects, from JSON, a workbook or Parquet, as frames of cells."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -62,7 +63,7 @@ def _columns(
     for name, values in zip(names, cells, strict=True):
         if "\0" in name:
             raise BadFile("A name holds a NUL character.", line=lines[0])
-        for series in columns(prefix + (name.strip() or "Unnamed: 0"), values, lines, depth):
+        for series in columns(prefix + headers.column_name(name), values, lines, depth):
             if found.setdefault(series.name, series) is not series:
                 raise BadFile(f"Two columns are named {quote(series.name)}.", line=lines[0])
         if len(found) > limits.COLUMNS:
@@ -131,7 +132,7 @@ def _text(value: Any, line: int) -> str | None:
     if not isinstance(value, dict | list):
         return str(value)
     _check_depth(value, line)
-    return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS).decode()
+    return json.dumps(value, default=str, ensure_ascii=False)  # orjson stops at 64-bit integers.
 
 
 def _check_depth(value: Any, line: int) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class BadFile(Exception):
-    """What is wrong with a file, and where. `unit` is what `line` counts: lines, or rows of a sheet or array."""
+    """What is wrong with a file, and where. `unit` is what `line` counts, if not lines."""
 
     def __init__(self, cause: str, *, line: int | None = None, column: str | None = None) -> None:
         super().__init__(cause)

@@ -39,44 +39,44 @@ class Table:
 
 QUERIES = pl.Schema(
     {
-        "line": pl.Int64,
-        "query_id": pl.String,
-        "query": pl.String,
-        "context": pl.String,
-        "group": pl.String,
+        "line": pl.Int64(),
+        "query_id": pl.String(),
+        "query": pl.String(),
+        "context": pl.String(),
+        "group": pl.String(),
         "tags": pl.List(pl.String),
-        "split": pl.String,
+        "split": pl.String(),
     }
 )
-DOCUMENTS = pl.Schema({"line": pl.Int64, "doc_id": pl.String, "content": pl.String})
+DOCUMENTS = pl.Schema({"line": pl.Int64(), "doc_id": pl.String(), "content": pl.String()})
 CANDIDATES = pl.Schema(
     {
-        "line": pl.Int64,
-        "query_id": pl.String,
-        "query": pl.String,
-        "doc_id": pl.String,
-        "content": pl.String,
-        "system": pl.String,
-        "ranking": pl.String,
-        "score": pl.Float64,
+        "line": pl.Int64(),
+        "query_id": pl.String(),
+        "query": pl.String(),
+        "doc_id": pl.String(),
+        "content": pl.String(),
+        "system": pl.String(),
+        "ranking": pl.String(),
+        "score": pl.Float64(),
     }
 )
 JUDGMENTS = pl.Schema(
     {
-        "line": pl.Int64,
-        "query_id": pl.String,
-        "query": pl.String,
-        "left": pl.String,
-        "right": pl.String,
-        "outcome": pl.String,
-        "value": pl.Float64,
-        "steps": pl.Float64,
-        "annotator": pl.String,
-        "annotator_kind": pl.String,
+        "line": pl.Int64(),
+        "query_id": pl.String(),
+        "query": pl.String(),
+        "left": pl.String(),
+        "right": pl.String(),
+        "outcome": pl.String(),
+        "value": pl.Float64(),
+        "steps": pl.Float64(),
+        "annotator": pl.String(),
+        "annotator_kind": pl.String(),
         "given_at": pl.Datetime("us", "UTC"),
-        "seconds": pl.Float64,
-        "comment": pl.String,
-        "reason": pl.String,
+        "seconds": pl.Float64(),
+        "comment": pl.String(),
+        "reason": pl.String(),
     }
 )
 

@@ -19,7 +19,7 @@ OTHER_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding."
 
 # Undecodable bytes become NUL, so that one check finds both, with the line.
-codecs.register_error("to_nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("to_nul", lambda error: ("\0", error.end))
 
 
 def detect_encoding(path: Path) -> str:

@@ -3,8 +3,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from django.core.exceptions import ValidationError
-
 from annotations.importing import summary
 from annotations.importing.serializers import ImportDetailSerializer
 from annotations.importing.staging import clear_rows
@@ -12,6 +10,7 @@ from annotations.importing.starting import ENDED_UNPUBLISHED, import_files
 from annotations.models import Import
 from annotations.readers.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
 from projects.commands import TiebreakCommand
+from projects.creation import ensure_project
 from projects.errors import Refusal
 from projects.models import Project
 
@@ -60,14 +59,16 @@ class Command(TiebreakCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = {field.name: options[field.name] for field in fields(Mapping) if options[field.name]}
+        given.update(columns=dict(options["columns"]), values=dict(options["values"]))
         try:
-            mapping = Mapping(**given | {name: dict(options[name]) for name in ("columns", "values")})
+            mapping = Mapping(**given)
         except ValueError as error:
             raise Refusal(str(error)) from None
         for path in options["files"]:
             if not path.is_file():
                 raise Refusal(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
-        project, is_new = _project(options["project"])
+        is_new = not Project.objects.filter(slug=options["project"]).exists()
+        project = ensure_project(options["project"])
         try:
             source = import_files(project, options["files"], mapping, dry_run=options["dry_run"])
             self._print(source, options["json"])
@@ -85,16 +86,6 @@ class Command(TiebreakCommand):
         if source.summary["counts"]["changed_after_judging"] and not source.dry_run:
             lines.append("To have the changed candidates judged again, open this import under Data, Imports.")
         self.stdout.write("\n".join(lines))
-
-
-def _project(slug: str) -> tuple[Project, bool]:
-    try:
-        Project(slug=slug, name=slug).clean_fields()
-    except ValidationError:
-        raise Refusal(
-            "A project's name here has up to 64 letters, digits, hyphens and underscores."
-        ) from None
-    return Project.objects.get_or_create(slug=slug, defaults={"name": slug})
 
 
 def _remove(project: Project) -> None:

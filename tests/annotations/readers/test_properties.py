@@ -59,37 +59,9 @@ SAMPLES = {
 PIECES = st.sampled_from(
     [*(bytes([byte]) for byte in b',;:\t\n\r "#{}[]-.09e\0\xff*^$'), b"", b"nan", b"9" * 30]
 )
-NAMES = st.sampled_from(
-    [
-        *ROW,
-        *TASK,
-        *ANNOTATION,
-        *PAIR,
-        "query_id",
-        "left",
-        "right",
-        "choice",
-        "probability",
-        "tags",
-        "split",
-        "features",
-    ]
-    + [
-        "given_at",
-        "annotator",
-        "id",
-        "text",
-        "chosen",
-        "rejected",
-        "data",
-        "annotations",
-        "value",
-        "",
-        "*",
-        "^a$",
-        "line",
-    ]
-)
+OTHER_NAMES = "query_id left right choice probability tags split features given_at annotator id text chosen"
+ODD_NAMES = ["rejected", "data", "annotations", "value", "", "*", "^a$", "line"]
+NAMES = st.sampled_from([*ROW, *TASK, *ANNOTATION, *PAIR, *OTHER_NAMES.split(), *ODD_NAMES])
 SCALARS = (
     st.none()
     | st.booleans()
