@@ -970,6 +970,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="judgment",
             index=models.Index(
+                condition=models.Q(("comment__gt", "")), fields=["project", "id"], name="commented_judgments"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="judgment",
+            index=models.Index(
                 condition=models.Q(("annotator__isnull", False)),
                 fields=["annotator", "id"],
                 name="judgment_by_annotator",
