@@ -39,10 +39,9 @@ def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported
         return name
 
     training = ~index.held_out[index.query_of_row]
-    ranks = [(add(f"{kind}({name})", kind, name), kind, name) for kind, name in _rankings(index, training)]
-    for feature_name, kind, name in ranks:
-        if kind == "rank":
-            add(f"reciprocal_rank({name})", "reciprocal", feature_name)
+    ranks = [add(rank_name(name), "rank", name) for name in _imported_ranks(index, training)]
+    for name in ranks:
+        add(f"reciprocal_{name}", "reciprocal", name)
 
     texts = [f.name for f in fields if not f.packed and f.type in (Field.Type.TEXT, Field.Type.MARKDOWN)]
     sample = documents.sample(training, SAMPLE_DOCUMENTS) if texts or numbers else []
@@ -75,13 +74,18 @@ def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported
     return Recipe(tuple(features), tuple(texts), statistics, embedding_model)
 
 
-def _rankings(index: CandidateIndex, training: NDArray[np.bool_]) -> Iterator[tuple[str, str]]:
-    """The kind and name of each imported ranking that covers a training candidate."""
+def rank_name(ranking: str) -> str:
+    """The feature that holds the place in an imported ranking."""
+    return "rank" if ranking == "imported rank" else f"rank({ranking})"
+
+
+def _imported_ranks(index: CandidateIndex, training: NDArray[np.bool_]) -> Iterator[str]:
+    """The imported rankings that hold ranks. A run's scores are already imported as a feature."""
     for ranking in visible_rankings(index.project).filter(kind=Ranking.Kind.IMPORTED).order_by("name"):
-        scores = load_scores(ranking, index)[training]
-        if len(scores := scores[~np.isnan(scores)]):
-            negated_ranks = np.all((scores <= 0) & (scores == np.round(scores)))
-            yield "rank" if negated_ranks else "score", ranking.name
+        ranks = -load_scores(ranking, index)[training]
+        ranks = ranks[~np.isnan(ranks)]
+        if len(ranks) and np.all((ranks >= 0) & (ranks == np.round(ranks))):
+            yield ranking.name
 
 
 def _has_heavy_tail(sample: Sequence[Content], name: str) -> bool:

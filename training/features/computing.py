@@ -7,8 +7,10 @@ from training.features.batch import Batch, number_of
 from training.features.recipe import ALL_TEXT, Recipe
 
 
-def content_features(recipe: Recipe, batch: Batch, *, stored: bool) -> dict[int, NDArray[np.floating]]:
-    """By column, a value for each row of every feature that comes from a document.
+def fill_from_content(
+    recipe: Recipe, values: NDArray[np.float32], rows: NDArray[np.int64], batch: Batch, *, stored: bool
+) -> None:
+    """Fills in the features that come from documents, for the `rows` of `values` that make up the batch.
 
     Embeddings of `stored` texts are kept on disk.
     """
@@ -28,7 +30,7 @@ def content_features(recipe: Recipe, batch: Batch, *, stored: bool) -> dict[int,
     for column, feature in enumerate(recipe.features):
         if feature.kind in measured.get(feature.source, ()):
             columns[column] = measured[feature.source][feature.kind]
-    return columns
+    values[np.ix_(rows, np.array(list(columns)))] = np.array(list(columns.values()), np.float32).T
 
 
 def derive(recipe: Recipe, values: NDArray[np.float32]) -> None:

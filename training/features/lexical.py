@@ -128,6 +128,8 @@ def _phrases(
     if len(rows := np.flatnonzero(possible)):
         text = f"{BREAK} " + terms.joined(batch.content_of_row[rows]) + f" {BREAK}"
         query = " " + queries.joined(batch.query_of_row[rows]) + " "
-        phrase[rows] = text.str.contains(query, literal=True).to_numpy()
-        exact[rows] = text.str.contains(BREAK + query + BREAK, literal=True).to_numpy()
+        holds = [
+            pl.lit(text).str.contains(pl.lit(part), literal=True) for part in (query, BREAK + query + BREAK)
+        ]
+        phrase[rows], exact[rows] = pl.select(phrase=holds[0], exact=holds[1]).to_numpy().T
     return phrase, exact

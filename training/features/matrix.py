@@ -11,7 +11,7 @@ from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
 from annotations.rankings import load_scores, visible_rankings
 from training.features.choosing import choose_recipe
-from training.features.computing import content_features, derive
+from training.features.computing import derive, fill_from_content
 from training.features.recipe import Recipe
 from training.features.stored import StoredDocuments
 
@@ -57,12 +57,11 @@ def stored_inputs(index: CandidateIndex, recipe: Recipe) -> NDArray[np.float32]:
         return packed
     values = np.full((len(index), len(recipe.features)), np.nan, np.float32)
     values[:, [wanted[field.name] for field in fields]] = packed
-    for column, feature in recipe.of_kind("score", "rank").items():
+    for column, feature in recipe.of_kind("rank").items():
         for ranking in visible_rankings(index.project).filter(
             kind=Ranking.Kind.IMPORTED, name=feature.source
         ):
-            scores = np.clip(load_scores(ranking, index), -3.4e38, 3.4e38)
-            values[:, column] = -scores if feature.kind == "rank" else scores
+            values[:, column] = np.clip(-load_scores(ranking, index), -3.4e38, 3.4e38)
     return values
 
 
@@ -74,8 +73,7 @@ def _compute(
         for rows, batch in documents.batches(
             _EMBEDDED_DOCUMENTS if recipe.embedding_model else _BATCH_DOCUMENTS
         ):
-            columns = content_features(recipe, batch, stored=True)
-            values[np.ix_(rows, list(columns))] = np.array(list(columns.values()), np.float32).T
+            fill_from_content(recipe, values, rows, batch, stored=True)
             done += len(rows)
             if progress:
                 progress(done / len(index))

@@ -11,7 +11,9 @@ FIELD_MEASURES = ("bm25", "coverage", "stem_coverage", "pairs", "phrase", "exact
 ALL_TEXT_MEASURES = ("bm25", "coverage", "stem_coverage")
 EMBEDDING_MEASURES = ("dense", "maxsim")
 
-_RETRIEVAL_NAME = re.compile(r"bm25|tf.?idf|dense|cosine|colbert|maxsim|splade|semantic|embedding", re.I)
+_RETRIEVAL_NAME = re.compile(
+    r"bm25|tf.?idf|dense|cosine|colbert|maxsim|splade|semantic|embedding| score$", re.I
+)
 
 
 class Feature(NamedTuple):
@@ -19,7 +21,7 @@ class Feature(NamedTuple):
 
     packed, sparse: an imported column of candidates. A sparse one is 0 where it is left out.
     number: a numeric field of documents.
-    score, rank: from the imported ranking `source`.
+    rank: the place in the imported ranking `source`.
     log, reciprocal: of the feature `source`.
     """
 
@@ -35,7 +37,7 @@ class Feature(NamedTuple):
     @property
     def is_input(self) -> bool:
         """Whether it has to be given, since nothing computes it."""
-        return self.is_imported or self.kind in ("score", "rank")
+        return self.is_imported or self.kind == "rank"
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Recipe:
         """For each feature, whether it is the score of one way of searching, as rank fusion would combine."""
         whole = ALL_TEXT if len(self.text_fields) != 1 else self.text_fields[0]
         return [
-            feature.kind in ("score", "reciprocal", *EMBEDDING_MEASURES)
+            feature.kind in ("reciprocal", *EMBEDDING_MEASURES)
             or (feature.kind, feature.source) == ("bm25", whole)
             or (feature.is_imported and bool(_RETRIEVAL_NAME.search(feature.name)))
             for feature in self.features
@@ -95,6 +97,10 @@ class Recipe:
     @cached_property
     def reads_documents(self) -> bool:
         return bool(self.text_fields or self.of_kind("number"))
+
+    @property
+    def reads_queries(self) -> bool:
+        return bool(self.of_kind("bm25"))
 
     def of_kind(self, *kinds: str) -> dict[int, Feature]:
         """By column."""

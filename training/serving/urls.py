@@ -1,4 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from training.serving.api import ModelDownload, Rank
+from training.serving.downloads import download_page
+
+pages = [path("models/<int:number>/download/<str:format_name>/", download_page, name="model-download")]
+api = [
+    path("rank/", Rank.as_view(), name="api-rank"),
+    path(
+        "models/<int:number>/download/<str:format_name>/", ModelDownload.as_view(), name="api-model-download"
+    ),
+]
