@@ -1,4 +1,25 @@
-from evaluation.scoreboard import SCOREBOARD
-from projects.jobs import job_kind
+from contextlib import suppress
 
-job_kind(SCOREBOARD.name, routine=True)(SCOREBOARD.work)
+from evaluation.agreement import AGREEMENT
+from evaluation.pooling import POOLING, pool_top_results
+from evaluation.scoreboard import SCOREBOARD, load_scoreboard
+from evaluation.stored import Pending, is_small
+from evaluation.systems import SYSTEMS
+from evaluation.trec import TREC
+from projects.jobs import RunningJob, job_kind
+from projects.models import Job
+
+for report in (SCOREBOARD, AGREEMENT, SYSTEMS, TREC):
+    job_kind(report.name, routine=True)(report.work)
+
+job_kind(POOLING)(pool_top_results)
+
+
+@job_kind("prepare_reports", lane=Job.Lane.SHORT, after=("import", "withdraw"), routine=True)
+def prepare_reports(job: RunningJob) -> None:
+    """Queues a large project's main reports, so that they are there when someone looks."""
+    if is_small(job.project):
+        return
+    for ask in (load_scoreboard, AGREEMENT.figures):
+        with suppress(Pending):
+            ask(job.project)

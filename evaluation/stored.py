@@ -59,7 +59,10 @@ class Figures:
 
 @dataclass(frozen=True)
 class ReportKind:
-    """`name` is also the kind of job that computes it. One that is `slow` is left to a worker at any size."""
+    """`name` is also the kind of job that computes it.
+
+    One that is `slow` is left to a worker at any size, and its `compute` is handed the job's `progress`.
+    """
 
     name: str
     compute: Callable[..., Parts]
@@ -67,22 +70,15 @@ class ReportKind:
 
     def figures(self, project: Project, *, wait: bool = False, **settings: Any) -> Figures:
         """The figures, which with `wait` are current. Otherwise they may be older, or raise `Pending`."""
-        identity = {
-            "project": project,
-            "kind": self.name,
-            "key": hashlib.sha256(to_json(settings)).hexdigest(),
-        }
+        identity, stamp = self._identity(project, settings), _stamp(project)
         row = StoredReport.objects.filter(**identity).first()
-        stamp = f"{labels_stamp(project)}.{project.weigh_annotators:d}"
         if row and row.stamp == stamp:
             return Figures(row, current=True)
         if wait or (not self.slow and is_small(project)):
-            parts = self.compute(project, **settings)
-            values = {"stamp": stamp, "computed_at": timezone.now(), "content": _packed(parts)}
-            return Figures(self._save(identity, values), current=True)
+            return Figures(self._store(identity, stamp, self.compute(project, **settings)), current=True)
         job = row.job if row else None
         if job is None or (job.finished and row and self._is_due(row, job, stamp)):
-            job = enqueue(project, self.name, settings, key=str(identity["key"]))
+            job = enqueue(project, self.name, settings, key=identity["key"])
             row = self._save(identity, {"job": job})
         if row and row.stamp:
             return Figures(row, current=False, job=None if job.finished else job)
@@ -94,7 +90,19 @@ class ReportKind:
 
     def work(self, job: RunningJob) -> None:
         job.progress(0.1, "Computing the figures")
-        self.figures(job.project, wait=True, **job.params)
+        identity, stamp = self._identity(job.project, job.params), _stamp(job.project)
+        if not StoredReport.objects.filter(stamp=stamp, **identity).exists():
+            following = {"progress": job.progress} if self.slow else {}
+            self._store(identity, stamp, self.compute(job.project, **job.params, **following))
+
+    def _identity(self, project: Project, settings: dict[str, Any]) -> dict[str, Any]:
+        key = hashlib.sha256(to_json(sorted(settings.items()))).hexdigest()
+        return {"project": project, "kind": self.name, "key": key}
+
+    def _store(self, identity: dict[str, Any], stamp: str, parts: Parts) -> StoredReport:
+        return self._save(
+            identity, {"stamp": stamp, "computed_at": timezone.now(), "content": _packed(parts)}
+        )
 
     def _is_due(self, row: StoredReport, job: Job, stamp: str) -> bool:
         assert job.finished_at is not None
@@ -117,6 +125,10 @@ def is_small(project: Project) -> bool:
     judgments = Judgment.objects.filter(project=project)[SMALL_JUDGMENTS:]
     candidates = Candidate.objects.filter(query__project=project)[SMALL_CANDIDATES:]
     return not (judgments.exists() or candidates.exists())
+
+
+def _stamp(project: Project) -> str:
+    return f"{labels_stamp(project)}.{project.weigh_annotators:d}"
 
 
 def _packed(parts: Parts) -> bytes:

@@ -1,4 +1,25 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from evaluation import api as endpoints
+from evaluation import pages as views
+
+pages = [
+    path("evaluation/", views.report, name="evaluation"),
+    path("evaluation/comparison/", views.comparison, name="comparison"),
+    path("evaluation/pool/", views.pool, name="pool"),
+    path("evaluation/queries/", views.queries, name="held-out-queries"),
+    path("evaluation/systems/", views.systems, name="systems"),
+    path("evaluation/trec/", views.trec, name="trec"),
+    path("agreement/", views.agreement, name="agreement"),
+    path("agreement/annotators/", views.annotators, name="annotators"),
+]
+api = [
+    path("evaluation/", endpoints.HeldOutView.as_view(), name="api-evaluation"),
+    path("evaluation/comparison/", endpoints.ComparisonView.as_view(), name="api-comparison"),
+    path("evaluation/pool/", endpoints.PoolView.as_view(), name="api-pool"),
+    path("evaluation/queries/", endpoints.QueriesView.as_view(), name="api-held-out-queries"),
+    path("evaluation/systems/", endpoints.SystemsView.as_view(), name="api-systems"),
+    path("evaluation/trec/", endpoints.TrecView.as_view(), name="api-trec"),
+    path("agreement/", endpoints.AgreementView.as_view(), name="api-agreement"),
+    path("agreement/annotators/", endpoints.AnnotatorsView.as_view(), name="api-annotator-report"),
+]

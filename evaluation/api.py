@@ -1,0 +1,123 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation import choices
+from evaluation.agreement import AgreementReport, agreement_report, annotator_report
+from evaluation.annotators import AnnotatorRow, chosen_annotators
+from evaluation.endpoints import Page, Queued, ReportView, documented, shape
+from evaluation.pooling import POOLED, start_pooling
+from evaluation.query_table import QueryTable
+from evaluation.reports import comparison_of, report_of
+from evaluation.scoreboard import load_scoreboard
+from evaluation.shapes import Comparison, HeldOutReport, QueryRow
+from evaluation.systems import SystemsReport, systems_report
+from evaluation.trec import TrecReport, trec_report
+from projects.api.views import validated
+
+
+class QueryPage(Page):
+    results: list[QueryRow]
+
+
+class AnnotatorPage(Page):
+    results: list[AnnotatorRow]
+
+
+class HeldOutView(ReportView):
+    download_name = "held-out"
+
+    @documented(HeldOutReport, choices.RankingChoices)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """A ranking's NDCG and other measures on the held-out queries, beside the baselines."""
+        board = load_scoreboard(self.project, **self.chosen(choices.RankingChoices))
+        report = report_of(board)
+        basis = {"metric": report["metric"], "queries": report["queries"]}
+        return self.answer(
+            report, ({**basis, **one} for one in (board.score(board.ranking), *report["baselines"]))
+        )
+
+
+class ComparisonView(ReportView):
+    download_name = "comparison"
+
+    @documented(Comparison, choices.ComparisonChoices)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """Two rankings on the same queries and labels, overall and for each query tag."""
+        found = comparison_of(load_scoreboard(self.project, **self.chosen(choices.ComparisonChoices)))
+        scores = {"ndcg_ci": found["ranking"]["ndcg_ci"], "against_ndcg": found["against"]["ndcg"]}
+        overall: dict[str, Any] = {
+            "tag": "",
+            "queries": found["queries"],
+            "ndcg": found["ranking"]["ndcg"],
+            **scores,
+        }
+        overall |= {name: value for name, value in found.items() if not isinstance(value, dict)}
+        return self.answer(found, [overall, *found["slices"]])
+
+
+class PoolView(ReportView):
+    @extend_schema(request=choices.PoolChoices, responses={202: shape(Queued)})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Add two rankings' top ten to the held-out pools, to be judged blind."""
+        job = start_pooling(self.project, user=self.user, **validated(choices.PoolChoices, request.data))
+        return Response(Queued(job=job.pk, message=POOLED), status=202)
+
+
+class QueriesView(ReportView):
+    download_name = "queries"
+
+    @documented(QueryPage, choices.ComparisonChoices, choices.QueryFilters, choices.PageChoices)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """Each held-out query's NDCG under two rankings. `sort=difference` puts regressions first."""
+        board = load_scoreboard(self.project, **self.chosen(choices.ComparisonChoices))
+        return self.answer_page(
+            QueryTable(board, **self.chosen(choices.QueryFilters)), board.figures.freshness
+        )
+
+
+class SystemsView(ReportView):
+    download_name = "systems"
+
+    @documented(SystemsReport)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """Win rates by the system that made each candidate."""
+        report = systems_report(self.project, wait=False)
+        return self.answer(report, report["systems"] + report["head_to_head"])
+
+
+class TrecView(ReportView):
+    download_name = "trec-eval"
+
+    @documented(TrecReport, choices.TrecChoices)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """A ranking's figures under trec_eval's conventions."""
+        report = trec_report(self.project, wait=False, **self.chosen(choices.TrecChoices))
+        means = {name: figure["mean"] for name, figure in report["measures"].items()}
+        return self.answer(report, [*report["per_query"], {"query_id": "all", **means}])
+
+
+class AgreementView(ReportView):
+    download_name = "agreement"
+
+    @documented(AgreementReport)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """Krippendorff's alpha for preferences and grades, kappa between annotators, and cycles."""
+        report = agreement_report(self.project, wait=False)
+        sources = {"preferences": report["preferences"], "grades": report["grades"]}
+        return self.answer(
+            report, [*({"of": of, **one} for of, one in sources.items() if one), *report["kappas"]]
+        )
+
+
+class AnnotatorsView(ReportView):
+    download_name = "annotators"
+
+    @documented(AnnotatorPage, choices.AnnotatorFilters, choices.PageChoices)
+    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
+        """Each annotator's pace, habits, accuracy and weight. Those who are flagged come first."""
+        rows, freshness = annotator_report(self.project, wait=False)
+        return self.answer_page(chosen_annotators(rows, **self.chosen(choices.AnnotatorFilters)), freshness)

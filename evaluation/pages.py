@@ -1,0 +1,137 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.views.decorators.http import require_POST
+
+from evaluation import charts, choices
+from evaluation.agreement import KAPPA_ITEMS, agreement_report, annotator_report
+from evaluation.annotators import chosen_annotators
+from evaluation.pooling import POOLED, start_pooling
+from evaluation.query_table import QueryTable
+from evaluation.relevance import Status
+from evaluation.report_page import Context, chosen, report_page
+from evaluation.reports import comparison_of, report_of
+from evaluation.scoreboard import Rankings, Scoreboard, load_scoreboard
+from evaluation.systems import systems_report
+from evaluation.trec import trec_report
+from projects.access import MemberRequest, project_page
+from projects.models import Project, Role
+
+ROWS_A_PAGE = 50
+KAPPAS_A_PAGE = 15
+REGRESSIONS_SHOWN = 5
+
+
+def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Context]:
+    choice = chosen(choices.ComparisonChoices, request.GET)
+    board = load_scoreboard(project, **choice)
+    kept = {"ranking": board.ranking.pk, "k": choice["k"], "source": choice.get("source", "")}
+    return board, {
+        "basis": board.basis(),
+        "freshness": board.figures.freshness,
+        "rankings": board.rankings.all,
+        "ranking": board.ranking,
+        "against": board.against,
+        "choice": choice,
+        "ranking_query": urlencode(kept),
+        "pair_query": urlencode({**kept, "against": board.against.pk}),
+    }
+
+
+@report_page("evaluation/report.html")
+def report(request: MemberRequest, project: Project) -> Context:
+    board, context = _board(request, project)
+    found = report_of(board)
+    return context | {
+        "report": found,
+        "scored": [found, *found["baselines"]],
+        "rankings_chart": charts.rankings_chart(found, found["baselines"], found["metric"]),
+        "spread_chart": charts.spread_chart(board.ndcg(board.ranking), found["metric"], (0, 1)),
+        "calibration_chart": charts.calibration_chart(found["calibration"]),
+    }
+
+
+@report_page("evaluation/comparison.html")
+def comparison(request: MemberRequest, project: Project) -> Context:
+    board, context = _board(request, project)
+    found = comparison_of(board)
+    worst = QueryTable(board, status=Status.COUNTED.key, sort="difference")[:REGRESSIONS_SHOWN]
+    return context | {
+        "comparison": found,
+        "scored": [found["ranking"], found["against"]],
+        "regressions": [row for row in worst if row["difference"] < -1e-9],
+        "difference_chart": charts.difference_chart(board),
+        "slices_chart": charts.interval_chart(found["slices"], "tag", "difference", "Difference in NDCG"),
+    }
+
+
+@project_page(Role.ENGINEER)
+@require_POST
+def pool(request: MemberRequest, project: Project) -> HttpResponse:
+    choice = chosen(choices.PoolChoices, request.POST)
+    start_pooling(project, user=request.user, **choice)
+    messages.success(request, POOLED)
+    return redirect(f"{reverse('comparison', args=[project.slug])}?{urlencode(choice)}")
+
+
+@report_page("evaluation/queries.html")
+def queries(request: MemberRequest, project: Project) -> Context:
+    board, context = _board(request, project)
+    filters = {"status": Status.COUNTED.key, "sort": "ndcg"} | chosen(choices.QueryFilters, request.GET)
+    counts = {Status.COUNTED.key: context["basis"]["queries"], **context["basis"]["counts"]["left_out"]}
+    return context | {
+        "page": Paginator(QueryTable(board, **filters), ROWS_A_PAGE).get_page(request.GET.get("page")),
+        "filters": filters,
+        "table_query": f"{context['pair_query']}&{urlencode(filters)}",
+        "statuses": [(status.key, status.label, counts[status.key]) for status in Status],
+        "tags": sorted(board.figures["tags"]),
+    }
+
+
+@report_page("evaluation/systems.html")
+def systems(request: MemberRequest, project: Project) -> Context:
+    found = systems_report(project, wait=False)
+    chart = charts.interval_chart(found["systems"], "system", "win_rate", "Win rate")
+    return {"report": found, "freshness": found["freshness"], "chart": chart}
+
+
+@report_page("evaluation/trec.html")
+def trec(request: MemberRequest, project: Project) -> Context:
+    choice, rankings = chosen(choices.TrecChoices, request.GET), Rankings(project).all[:-1]
+    if not rankings:
+        return {}
+    found = trec_report(project, wait=False, **choice)
+    return {
+        "report": found,
+        "freshness": found["freshness"],
+        "rankings": rankings,
+        "ranking": {"pk": found["id"]},
+        "choice": choice,
+        "page": Paginator(found["per_query"], ROWS_A_PAGE).get_page(request.GET.get("page")),
+    }
+
+
+@report_page("evaluation/agreement.html")
+def agreement(request: MemberRequest, project: Project) -> Context:
+    found = agreement_report(project, wait=False)
+    return {
+        "report": found,
+        "freshness": found["freshness"],
+        "sources": [
+            ("Preferences", "pairs", found["preferences"]),
+            ("Grades", "candidates", found["grades"]),
+        ],
+        "page": Paginator(found["kappas"], KAPPAS_A_PAGE).get_page(request.GET.get("page")),
+        "kappa_items": KAPPA_ITEMS,
+    }
+
+
+@report_page("evaluation/annotators.html")
+def annotators(request: MemberRequest, project: Project) -> Context:
+    rows, freshness = annotator_report(project, wait=False)
+    filters = chosen(choices.AnnotatorFilters, request.GET)
+    page = Paginator(chosen_annotators(rows, **filters), ROWS_A_PAGE).get_page(request.GET.get("page"))
+    return {"page": page, "filters": filters, "freshness": freshness, "anyone": bool(rows)}
