@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, generics, mixins, serializers
+from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -51,15 +52,13 @@ class TokenView(generics.GenericAPIView):
 class TokenList(mixins.ListModelMixin, TokenView):
     def get_permissions(self) -> Sequence[Any]:
         # A first token can be had only for a password, which `post` checks.
-        return [] if self.request.method == "POST" else super().get_permissions()
+        return [AllowAny()] if self.request.method == "POST" else super().get_permissions()
 
     def get(self, request: Request) -> Response:
         """Your tokens, without their secrets."""
         return self.list(request)
 
-    @extend_schema(
-        request=NewTokenSerializer, responses={201: NewTokenSerializer}, auth=[{}, {"tokenAuth": []}]
-    )  # type: ignore[list-item]
+    @extend_schema(request=NewTokenSerializer, responses={201: NewTokenSerializer})
     def post(self, request: Request) -> Response:
         """Make a token. Send your username and password, or a token that you already have.
 

@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from rankproj.overview import views
+
+pages = [path("overview/", views.overview, name="overview")]
+api = [path("overview/", views.OverviewView.as_view(), name="api-overview")]

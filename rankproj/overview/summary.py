@@ -1,0 +1,119 @@
+"""Everything on the overview. Each part is stored by whoever computes it, so gathering them is quick."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import datetime
+from typing import TypedDict, TypeVar, cast
+
+from annotations.desk.progress import queue_progress
+from evaluation.reports import held_out_report
+from evaluation.shapes import Freshness, HeldOutReport, Interval, Number, Outcome
+from evaluation.stored import Pending
+from projects.errors import Refusal
+from projects.models import Project, Role
+from rankproj.overview.next_step import Step, next_step
+from rankproj.overview.progress import Progress, load_progress
+from training.insight.learning_curve import LearningCurve, learning_curve
+from training.insight.versions import VersionHistory, version_history
+from training.models import ModelVersion
+from training.versions import promoted_model
+
+Part = TypeVar("Part")
+
+
+class Queue(TypedDict):
+    """Pairs are planned in batches, so few `waiting` does not mean that little is left."""
+
+    waiting: int
+    out: int
+    annotators_at_work: int
+    retired: int
+
+
+class Score(TypedDict):
+    """`outcome` and `verdict` compare the model with its strongest baseline."""
+
+    metric: str
+    ndcg: Number
+    ndcg_ci: Interval
+    chance: Number
+    judged_share: Number
+    queries: int
+    outcome: Outcome
+    verdict: str
+    freshness: Freshness
+
+
+class Model(TypedDict):
+    number: int
+    kind: str
+    created_at: datetime
+    held_out: Score | None
+
+
+class Overview(TypedDict):
+    """A part is null while a job in `computing` makes it, after one of the `problems`, or with no model."""
+
+    next_step: Step | None
+    progress: Progress | None
+    queue: Queue
+    model: Model | None
+    history: VersionHistory | None
+    learning_curve: LearningCurve | None
+    computing: list[int]
+    problems: list[str]
+
+
+def overview_of(project: Project, role: Role) -> Overview:
+    computing, problems = list[int](), list[str]()
+
+    def ready(load: Callable[[Project], Part]) -> Part | None:
+        try:
+            return load(project)
+        except Pending as pending:
+            computing.append(pending.job.pk)
+        except Refusal as refusal:
+            problems.append(str(refusal))
+        return None
+
+    progress, model = ready(load_progress), promoted_model(project)
+    report = history = curve = None
+    if model and model.ranking:
+        report = ready(lambda project: held_out_report(project, model.ranking, wait=False))
+        history, curve = ready(version_history), ready(learning_curve)
+    step = progress and next_step(
+        project,
+        role,
+        progress,
+        no_verdict=bool(report and _score(report)["outcome"] == "withheld"),
+        levelled_off=bool(curve and curve["trend"] == "flat"),
+    )
+    return Overview(
+        next_step=step,
+        progress=progress,
+        queue=cast(Queue, asdict(queue_progress(project))),
+        model=_model(model, report) if model else None,
+        history=history,
+        learning_curve=curve,
+        computing=computing,
+        problems=problems,
+    )
+
+
+def _model(model: ModelVersion, report: HeldOutReport | None) -> Model:
+    held_out = _score(report) if report else None
+    return Model(number=model.number, kind=model.kind, created_at=model.created_at, held_out=held_out)
+
+
+def _score(report: HeldOutReport) -> Score:
+    return Score(
+        metric=report["metric"],
+        ndcg=report["ndcg"],
+        ndcg_ci=report["ndcg_ci"],
+        chance=report["chance"],
+        judged_share=report["judged_share"],
+        queries=report["queries"],
+        outcome=report["baselines"][0]["outcome"],
+        verdict=report["verdict"],
+        freshness=report["freshness"],
+    )

@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.desk.progress import MOST_COUNTED
+from evaluation.endpoints import shape
+from projects.access import MemberRequest, project_page
+from projects.api.views import ProjectView
+from projects.models import Job, Project, Role
+from rankproj.overview.charts import pace_chart, spending_chart
+from rankproj.overview.summary import Overview, overview_of
+
+
+@project_page(Role.ENGINEER)
+@require_safe
+def overview(request: MemberRequest, project: Project) -> HttpResponse:
+    found = overview_of(project, request.role)
+    progress, model = found["progress"], found["model"]
+    # The learning curve is nearly always a little behind, and says so in its own place.
+    stored = (progress, model and model["held_out"], found["history"])
+    older = [part["freshness"]["computed_at"] for part in stored if part and not part["freshness"]["current"]]
+    context = {
+        "job": Job(pk=found["computing"][0]) if found["computing"] else None,
+        "figures_from": min(older, default=None),
+        "sides": {"Training": progress["train"], "Held-out": progress["test"]} if progress else {},
+        "pace_chart": progress and pace_chart(progress),
+        "spending_chart": spending_chart(found),
+        "most_counted": MOST_COUNTED,
+    }
+    return render(request, "rankproj/overview.html", {**found, **context})
+
+
+class OverviewView(ProjectView):
+    role = Role.ENGINEER
+
+    @extend_schema(responses=shape(Overview))
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """Progress, pace, the promoted model, NDCG against judgments spent, and the next useful step."""
+        return Response(overview_of(self.project, self.member_role))
