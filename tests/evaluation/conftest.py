@@ -1,14 +1,17 @@
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from django.db import transaction
 
 from annotations.index import load_index
 from annotations.labels import load_labels
-from annotations.models import Ranking
+from annotations.models import Judgment, Ranking
 from annotations.rankings import publish_ranking, write_scores
+from benchmarks.crowds import honest_votes
 from evaluation import stored
 from evaluation.relevance import consensus_grades
-from tests.building import add_graded_queries
+from tests.building import add_graded_queries, add_query, annotator_named
 
 
 @pytest.fixture
@@ -41,3 +44,33 @@ def graded(project, add_ranking):
 def large(monkeypatch):
     """Treats any project as one whose figures are left to a worker."""
     monkeypatch.setattr(stored, "SMALL_CANDIDATES", 0)
+
+
+@pytest.fixture
+def crowd(project):
+    """Five simulated annotators vote on the same pairs of twelve queries. The last answers in reverse."""
+    rng = np.random.default_rng(0)
+    names = ["first", "second", "third", "fourth", "reversed"]
+    people = [annotator_named(project, name) for name in names]
+    judgments = []
+    for number in range(12):
+        candidates = add_query(project, f"q{number:02}", 5, split="train" if number % 4 else "test")
+        merit = rng.normal(size=5)
+        for pair, person in product(combinations(range(5), 2), people):
+            left, right = rng.permutation(pair)
+            vote = float(honest_votes(merit[[left]] - merit[right], 0.4, rng)[0])
+            judgments.append(
+                Judgment(
+                    project=project,
+                    query_id=candidates[0].query_id,
+                    annotator=person,
+                    kind=Judgment.Kind.PREFERENCE,
+                    left=candidates[left],
+                    right=candidates[right],
+                    value=1 - vote if person.name == "reversed" else vote,
+                    steps=3,
+                    active_ms=2000,
+                )
+            )
+    Judgment.objects.bulk_create(judgments)
+    return dict(zip(names, people, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 from annotations.documents import current_documents
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
-from annotations.models import Ranking
+from annotations.models import Query, Ranking
 from annotations.rankings import load_scores
 from evaluation.held_out import metric_name
 from evaluation.relevance import Status, peoples_answers, relevance_from
@@ -77,10 +77,10 @@ def side_by_side(
     count: int = 20,
 ) -> SideBySide:
     """Each ranking's `count` results from position `start`. Forces use people's unweighted answers."""
-    index = load_index(project, query_pks=[query_pk])
-    if not len(index):
+    query = Query.objects.visible(project).filter(pk=query_pk).first()
+    if query is None or not len(index := load_index(project, query_pks=[query.pk])):
         raise Refusal("There is no such query with candidates in this project.", code="not_found", status=404)
-    rankings, query, offsets = Rankings(project), index.queries.get(), index.offsets
+    rankings, offsets = Rankings(project), index.offsets
     first = rankings.find(ranking)
     rivals = [one for one in rankings.baselines if one.pk != first.pk] or [first]
     second = rivals[0] if against in (None, "") else rankings.find(against)
