@@ -39,6 +39,7 @@ class Migration(migrations.Migration):
                         default=False, help_text="Its data and its annotators are generated."
                     ),
                 ),
+                ("arriving", models.BooleanField(default=False, editable=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
                 (
