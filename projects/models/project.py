@@ -17,6 +17,11 @@ def between(low: float, high: float) -> list[Callable[[float], None]]:
     return [a_number, MinValueValidator(low), MaxValueValidator(high)]
 
 
+class WholeProjects(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(arriving=False)
+
+
 class Project(models.Model):
     """The labels and help texts here serve the settings page and the API's documentation alike."""
 
@@ -43,6 +48,8 @@ class Project(models.Model):
     )
     name = models.CharField(max_length=120)
     simulated = models.BooleanField(default=False, help_text="Its data and its annotators are generated.")
+    # Being read from an archive, and hidden from everyone until it is whole.
+    arriving = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # Rises when anything but a new judgment changes what counts: an import, a ruling, an exclusion.
     revision = models.PositiveIntegerField(default=0)
@@ -144,6 +151,9 @@ class Project(models.Model):
         default=False,
         help_text="Unless one is clearly worse than the promoted model on training queries.",
     )
+
+    objects = WholeProjects()
+    with_arriving = models.Manager["Project"]()
 
     def __str__(self) -> str:
         return self.name
