@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 LONGEST_TITLE = 200
+EMPTY: tuple[Any, ...] = (None, "", [])
 WEB = ("http://", "https://")
 LINK = {"target": "_blank", "rel": "noopener noreferrer"}
 BLOCKS = ("p", "ul", "ol", "blockquote", "table", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -58,7 +59,7 @@ def _value_html(name: str, kind: str, value: Any) -> str:
 
 def document_html(fields: Iterable[tuple[str, str]], content: Mapping[str, Any]) -> SafeString:
     """The given (name, type) fields of a document. The first that is text, if short, is its title."""
-    present = [(name, kind) for name, kind in fields if content.get(name) not in (None, "", [])]
+    present = [(name, kind) for name, kind in fields if content.get(name) not in EMPTY]
     first_text = next((name for name, kind in present if kind in ("text", "markdown")), None)
     parts = []
     for name, kind in present:

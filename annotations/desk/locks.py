@@ -1,8 +1,9 @@
-"""The two locks that keep the queue right: a project's queue, then an annotator's seat, always in that order."""
+"""The locks that keep the queue right: a project's queue, then an annotator's seat, always in that order."""
 
 import random
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -77,6 +78,14 @@ def _json(state: QueueState | Place) -> str:
     return orjson.dumps(state).decode()
 
 
+_one_writer = threading.Lock()
+
+
+def writers_turn() -> AbstractContextManager[Any]:
+    """SQLite's writers sleep and poll for their turn. Within a process they can queue for it instead."""
+    return _one_writer if connection.vendor == "sqlite" else nullcontext()
+
+
 @contextmanager
 def locked_queue(project: Project) -> Iterator[QueueState]:
     """A transaction in which nobody else changes the project's questions. Don't nest it."""
@@ -95,7 +104,7 @@ def locked_queue(project: Project) -> Iterator[QueueState]:
 
 
 def take_seat(project: Project, user: User) -> Sitter | None:
-    """Locks the user's seat and renews their lease. Call it in a transaction. None if they have no seat yet."""
+    """Locks the user's seat, if they have one, and renews their lease. Call it in a transaction."""
     rows = run(
         """UPDATE annotations_seat SET lease_ends_at = %s
         WHERE annotator_id = (SELECT id FROM annotations_annotator WHERE project_id = %s AND user_id = %s)

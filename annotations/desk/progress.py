@@ -72,14 +72,18 @@ def others_hold_work(project: Project, annotator_pk: int) -> bool:
     return held_assignments(project).filter(~Exists(had), ~Q(reason=Judgment.Reason.GOLD)).exists()
 
 
+def retired_questions(project: Project) -> QuerySet[Question]:
+    declined = _in_state(project, Assignment.State.DECLINED).values("question")
+    return Question.objects.filter(pk__in=declined, declined__gte=DECLINES_TO_RETIRE)
+
+
 def queue_progress(project: Project) -> QueueProgress:
     held = held_assignments(project).aggregate(
         questions=Count("question", distinct=True), people=Count("annotator", distinct=True)
     )
-    declined = _in_state(project, Assignment.State.DECLINED).values("question")
     return QueueProgress(
         waiting=open_questions(project)[:MOST_COUNTED].count(),
         out=held["questions"],
         annotators_at_work=held["people"],
-        retired=Question.objects.filter(pk__in=declined, declined__gte=DECLINES_TO_RETIRE).count(),
+        retired=retired_questions(project).count(),
     )

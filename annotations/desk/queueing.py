@@ -133,7 +133,7 @@ def drop_waiting(project: Project, reason: Reason) -> int:
 def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
     """Asks again all that was judged about these candidates, whose documents have changed.
 
-    Those who answered before may be asked too: their new answer replaces their old one. Gives the number queued.
+    Those who answered before may be asked too; their new answer replaces the old. Gives the number queued.
     """
     judged: set[Pair] = set()
     for changed in batches(sorted(map(int, candidate_pks))):

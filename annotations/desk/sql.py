@@ -1,4 +1,4 @@
-"""Plain SQL for the two calls that annotators wait on. Building their queries costs the ORM more than running them."""
+"""Plain SQL for the calls that annotators wait on: the ORM takes longer to build a query than to run it."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -41,3 +41,8 @@ def stored_key(key: UUID) -> str:
 def published(row: str) -> str:
     """The condition that the imported row with this alias is visible."""
     return f"(SELECT status FROM annotations_import WHERE id = {row}.source_id) = 'published'"
+
+
+def askable(candidate: str) -> str:
+    """The condition that the candidate with this alias may be shown."""
+    return f"NOT {candidate}.retired AND {published(candidate)}"

@@ -48,6 +48,8 @@ class Judgment(models.Model):
         GOLD = 6, "gold"
         CHANGED = 7, "changed"
 
+    COMMENTED = Q(comment__gt="")
+
     project = models.ForeignKey(Project, related_name="judgments", **UNCHECKED)
     source = models.ForeignKey(Import, null=True, related_name="+", **UNCHECKED)
     query = models.ForeignKey(Query, related_name="+", **UNCHECKED | {"db_index": True})
@@ -78,6 +80,7 @@ class Judgment(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["project", "id"]),
+            models.Index(fields=["project", "id"], condition=Q(comment__gt=""), name="commented_judgments"),
             models.Index(
                 fields=["annotator", "id"], condition=Q(annotator__isnull=False), name="judgment_by_annotator"
             ),

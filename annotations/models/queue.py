@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotations.models.content import Candidate, Document, Query
 from annotations.models.judgments import Annotator, Judgment
-from annotations.models.visibility import UNCHECKED
+from annotations.models.visibility import UNCHECKED, UNCHECKED_INDEXED
 from projects.models import Project
 
 
@@ -33,7 +33,7 @@ class Question(models.Model):
     """A planned pair (`left` has the lower id) or, with no `right`, a candidate to grade."""
 
     project = models.ForeignKey(Project, related_name="+", **UNCHECKED)
-    query = models.ForeignKey(Query, related_name="+", **UNCHECKED | {"db_index": True})
+    query = models.ForeignKey(Query, related_name="+", **UNCHECKED_INDEXED)
     left = models.ForeignKey(Candidate, related_name="+", **UNCHECKED)
     right = models.ForeignKey(Candidate, null=True, related_name="+", **UNCHECKED)
     grading = models.BooleanField(default=False)

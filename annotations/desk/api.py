@@ -1,0 +1,121 @@
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.desk import serializers as shapes
+from annotations.desk.answers import Submission
+from annotations.desk.leasing import lease
+from annotations.desk.naming import named_pairs
+from annotations.desk.progress import queue_progress
+from annotations.desk.queueing import is_grading, queue_pairs
+from annotations.desk.recent import recent_answers
+from annotations.desk.recording import record
+from annotations.desk.screens import read_screens
+from annotations.exporting.feed_api import JudgmentFeed
+from annotations.markup import markdown_html
+from annotations.models import Judgment
+from projects.api.views import ProjectView, validated
+from projects.errors import Refusal
+from projects.models import Role
+
+# Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
+_ASK = shapes.AskSerializer()
+_SUBMISSION = shapes.SubmissionSerializer()
+_SUBMISSIONS = shapes.SubmissionSerializer(many=True, allow_empty=False, max_length=shapes.MOST_JUDGMENTS)
+
+
+class Assignments(ProjectView):
+    role = Role.ANNOTATOR
+
+    @extend_schema(request=shapes.AskSerializer, responses=shapes.LeaseSerializer)
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Take pairs to judge, and renew your lease on those that you hold.
+
+        Assignments that you hold unanswered come back first, unless you list them in `have`.
+        """
+        project, asked = self.project, _ASK.run_validation(request.data)
+        leased = lease(project, self.user, asked["count"], asked.get("have", ()))
+        instructions = None
+        if asked.get("instructions_version") != project.instructions_version:
+            instructions = {
+                "version": project.instructions_version,
+                "text": project.instructions,
+                "html": markdown_html(project.instructions),
+            }
+        return Response(
+            {
+                "assignments": read_screens(project, leased.assignments, html=asked["html"]),
+                "outlook": leased.outlook,
+                "lapsed": leased.lapsed,
+                "lease_seconds": project.lease_minutes * 60,
+                "now": timezone.now(),
+                "instructions": instructions,
+            }
+        )
+
+
+class Judgments(JudgmentFeed):
+    role = Role.ENGINEER
+    write_role = Role.ANNOTATOR
+
+    @extend_schema(
+        request=PolymorphicProxySerializer(
+            "Submissions", [shapes.SubmissionSerializer, _SUBMISSIONS], None, many=False
+        ),
+        responses={200: shapes.ReceiptsSerializer, 201: shapes.ReceiptsSerializer},
+    )
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Answer an assignment, or a list of them: all are stored, or none.
+
+        To correct an answer, send another with a new key. The status is 200 if all had been stored before.
+        """
+        if isinstance(request.data, list):
+            given = _SUBMISSIONS.run_validation(request.data)
+        else:
+            given = [_SUBMISSION.run_validation(request.data)]
+        submissions = [Submission(**one) for one in given]
+        were_new = record(self.project, self.user, submissions)
+        receipts = [
+            {"assignment": submission.assignment, "key": submission.key, "duplicate": not new}
+            for submission, new in zip(submissions, were_new, strict=True)
+        ]
+        return Response(
+            {"judgments": receipts}, status.HTTP_201_CREATED if any(were_new) else status.HTTP_200_OK
+        )
+
+
+class OwnAnswers(ProjectView):
+    role = Role.ANNOTATOR
+
+    @extend_schema(parameters=[shapes.FormSerializer], responses=shapes.OwnAnswersSerializer)
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """Your last 20 answers, newest first, each with its assignment."""
+        html = validated(shapes.FormSerializer, request.query_params.dict())["html"]
+        return Response({"results": recent_answers(self.project, self.user, html=html)})
+
+
+class Pairs(ProjectView):
+    role = Role.ENGINEER
+
+    @extend_schema(request=shapes.PairsSerializer, responses={201: shapes.QueuedSerializer})
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        """Queue exact pairs, ahead of planned ones. Queueing a pair again does not double it."""
+        asked = validated(shapes.PairsSerializer, request.data)
+        pairs = named_pairs(self.project, asked["pairs"])
+        if not is_grading(self.project) and any(right is None for _, _, right in pairs):
+            raise Refusal("This project compares candidates, so each pair needs a `right`.", code="invalid")
+        waiting = queue_pairs(self.project, pairs, Judgment.Reason.REQUESTED, overlap=asked.get("overlap"))
+        return Response({"waiting": waiting}, status.HTTP_201_CREATED)
+
+
+class QueueSummary(ProjectView):
+    role = Role.ENGINEER
+
+    @extend_schema(responses=shapes.QueueProgressSerializer)
+    def get(self, request: Request, **kwargs: Any) -> Response:
+        """What the queue holds. Planners add to it in batches, as annotators need more."""
+        return Response(queue_progress(self.project))

@@ -1,0 +1,86 @@
+"""Handing an annotator their next assignments."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db.models import Q, TextChoices
+
+from annotations.desk.dealing import Dealer
+from annotations.desk.locks import QueueState, Sitter, annotator_for, locked_queue, take_seat, writers_turn
+from annotations.desk.overlap import OPEN, recount
+from annotations.desk.progress import others_hold_work
+from annotations.desk.screens import hand_out
+from annotations.desk.sql import run
+from annotations.desk.upkeep import end_expired_leases, follow_project
+from annotations.models import Assignment, Question
+from projects.models import Project
+
+State = Assignment.State
+
+
+class Outlook(TextChoices):
+    READY = "ready"
+    PLANNING = "planning"
+    WITH_OTHERS = "with_others"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Lease:
+    assignments: list[int]
+    # Those of `have` that the annotator no longer holds.
+    lapsed: list[int]
+    outlook: Outlook
+
+
+def lease(project: Project, user: User, count: int, have: Collection[int] = ()) -> Lease:
+    """Renews the user's lease, and gives up to `count` assignments besides those that they `have`.
+
+    What they hold already comes first, so a reload or a lost response strands nothing.
+    """
+    with writers_turn(), locked_queue(project) as queue:
+        follow_project(project, queue)
+        while not (sitter := take_seat(project, user)):
+            annotator_for(project, user)
+        end_expired_leases(project, queue)
+
+        sql = f"""SELECT id FROM annotations_assignment
+            WHERE annotator_id = %s AND state = {State.HELD} AND lead_id IS NULL"""
+        held = {pk for (pk,) in run(sql, sitter.pk)}
+        missing = set(have) - held
+        lapsed = missing - _take_back(project, queue, sitter, missing)
+        assignments = sorted(held.difference(have))[:count]
+
+        dealer = Dealer(project, queue, sitter)
+        if len(assignments) < count:
+            assignments += hand_out(project, sitter, dealer.deal(count - len(assignments)))
+            sitter.save_place()
+
+    if assignments or not count:
+        outlook = Outlook.READY
+    elif dealer.still_planning:
+        outlook = Outlook.PLANNING
+    else:
+        outlook = Outlook.WITH_OTHERS if others_hold_work(project, sitter.pk) else Outlook.DONE
+    return Lease(assignments, sorted(lapsed), outlook)
+
+
+def _take_back(project: Project, queue: QueueState, sitter: Sitter, pks: Collection[int]) -> set[int]:
+    """Gives someone who has returned those of their expired assignments that nobody else has taken."""
+    if not pks:
+        return set()
+    theirs = Assignment.objects.filter(annotator=sitter.pk)
+    expired = theirs.filter(
+        pk__in=pks, state=State.EXPIRED, asking=project.asking, top_grade=project.top_grade
+    )
+    taken_back = set()
+    for pk in expired.values_list("pk", flat=True):
+        screen = Assignment.objects.filter(Q(pk=pk) | Q(lead=pk))
+        questions = list(screen.values_list("question", flat=True))
+        handed_again = theirs.filter(question__in=questions, state__lt=State.EXPIRED).exists()
+        if not handed_again and not Question.objects.filter(~OPEN, pk__in=questions).exists():
+            screen.update(state=State.HELD)
+            recount(project, queue, questions)
+            taken_back.add(pk)
+    return taken_back

@@ -1,0 +1,45 @@
+"""An annotator's own latest answers, for them to correct."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from annotations.desk.answers import choice_of
+from annotations.desk.screens import read_screens
+from annotations.models import Annotator, Assignment, Judgment
+from projects.models import Project
+
+RECENT = 20
+
+
+def recent_answers(project: Project, user: User, *, html: bool) -> list[dict[str, Any]]:
+    annotator = Annotator.objects.filter(project=project, user=user).first()
+    if annotator is None:
+        return []
+    screens = annotator.assignments.filter(lead=None).order_by("-answered_at", "-pk")
+    # A state at a time, since the index is in the order of time only within one.
+    states = (Assignment.State.ANSWERED, Assignment.State.DECLINED)
+    latest = [screen for state in states for screen in screens.filter(state=state)[:RECENT]]
+    latest = sorted(latest, key=lambda screen: (screen.answered_at, screen.pk), reverse=True)[:RECENT]
+    judgments = list(annotator.judgments.filter(key__in=[screen.key for screen in latest]))
+
+    answers = []
+    for screen, shown in zip(
+        latest, read_screens(project, [screen.pk for screen in latest], html=html), strict=True
+    ):
+        made = [judgment for judgment in judgments if judgment.key == screen.key]
+        grades = {
+            "left" if judgment.left_id == screen.left_id else "right": int(judgment.value or 0)
+            for judgment in made
+            if judgment.kind == Judgment.Kind.GRADE
+        }
+        answers.append(
+            {
+                "assignment": shown,
+                "choice": choice_of(made[0].kind, made[0].value, made[0].neither),
+                "grades": grades,
+                "comment": made[0].comment,
+                "given_at": screen.answered_at,
+            }
+        )
+    return answers

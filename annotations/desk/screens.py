@@ -1,0 +1,132 @@
+"""Writing down what an annotator is handed, and reading it back as they are to see it."""
+
+import random
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import orjson
+from django.utils import timezone
+
+from annotations.desk.dealing import Dealt
+from annotations.desk.locks import Sitter
+from annotations.desk.sql import askable, insert, marks, published, run, stored_time
+from annotations.markup import EMPTY, document_html
+from annotations.models import Assignment
+from projects.models import Project
+
+Side = Assignment.Side
+
+_NEWEST_DOCUMENT = f"""SELECT max(d.id) FROM annotations_document d
+    WHERE d.project_id = %s AND d.doc_id = c.doc_id AND {published("d")}"""
+_SCREENS = """
+    SELECT a.id, a.asking, a.top_grade, a.side,
+        (SELECT side FROM annotations_assignment WHERE lead_id = a.id), y.query_id, y.text, y.context,
+        (SELECT doc_id FROM annotations_candidate WHERE id = a.left_id),
+        (SELECT content FROM annotations_document WHERE id = a.left_document_id),
+        (SELECT doc_id FROM annotations_candidate WHERE id = a.right_id),
+        (SELECT content FROM annotations_document WHERE id = a.right_document_id)
+    FROM annotations_assignment a JOIN annotations_query y ON y.id = a.query_id WHERE a.id IN """
+
+
+def hand_out(project: Project, sitter: Sitter, screens: Sequence[Sequence[Dealt]]) -> list[int]:
+    """Stores an assignment for each screen, with its sides shuffled, and gives their ids."""
+    if not screens:
+        return []
+    sides = [_shuffled_sides(screen) for screen in screens]
+    documents = _current_documents(project, {pk for pair in sides for pk in pair if pk})
+    created_at = stored_time(timezone.now())
+
+    def row(question: Dealt, left: int, right: int | None, lead: int | None) -> dict[str, Any]:
+        side = Side.BOTH if question.right else Side.LEFT if question.left == left else Side.RIGHT
+        return {
+            "question_id": question.pk,
+            "annotator_id": sitter.pk,
+            "state": Assignment.State.HELD.value,
+            "lead_id": lead,
+            "side": side.value,
+            "query_id": question.query,
+            "left_id": left,
+            "right_id": right,
+            "left_document_id": documents[left],
+            "right_document_id": documents[right] if right else None,
+            "asking": project.asking,
+            "top_grade": project.top_grade,
+            "reason": question.reason,
+            "instructions_version": project.instructions_version,
+            "created_at": created_at,
+        }
+
+    table = Assignment._meta.db_table
+    laid_out = list(zip(screens, sides, strict=True))
+    leads = insert(table, [row(screen[0], *pair, None) for screen, pair in laid_out])
+    seconds = zip(laid_out, leads, strict=True)
+    insert(table, [row(screen[1], *pair, lead) for (screen, pair), lead in seconds if screen[1:]])
+    if sitter.counts:
+        questions = [question.pk for screen in screens for question in screen]
+        run(f"UPDATE annotations_question SET taken = taken + 1 WHERE id IN {marks(questions)}", *questions)
+    return leads
+
+
+def _shuffled_sides(screen: Sequence[Dealt]) -> tuple[int, int | None]:
+    first = screen[0]
+    other = first.right or (screen[1].left if screen[1:] else _companion(first))
+    return (other, first.left) if other and random.random() < 0.5 else (first.left, other)
+
+
+def _companion(question: Dealt) -> int | None:
+    """Something to show beside a candidate that is the only one left to grade."""
+    sql = (
+        f"SELECT id FROM annotations_candidate c WHERE query_id = %s AND id <> %s AND {askable('c')} LIMIT 20"
+    )
+    others = run(sql, question.query, question.left)
+    return random.choice(others)[0] if others else None
+
+
+def _current_documents(project: Project, candidates: Collection[int]) -> dict[int, int | None]:
+    """The ids that `annotations.documents.current_documents` would give."""
+    sql = f"""SELECT c.id, coalesce(
+            ({_NEWEST_DOCUMENT} AND d.query_id = c.query_id), ({_NEWEST_DOCUMENT} AND d.query_id IS NULL))
+        FROM annotations_candidate c WHERE c.id IN {marks(candidates)}"""
+    return dict(run(sql, project.pk, project.pk, *candidates))
+
+
+def shown_fields(project: Project) -> list[tuple[str, str]]:
+    """Names and types, in the admin's order."""
+    sql = f"""SELECT name, type FROM annotations_field f
+        WHERE project_id = %s AND shown AND {published("f")} ORDER BY position, name"""
+    return run(sql, project.pk)
+
+
+def shown_candidate(
+    fields: Sequence[tuple[str, str]], doc_id: str, content: dict[str, Any], *, html: bool
+) -> dict[str, Any]:
+    """All that may leave the server. An id can give away a system, so it goes only if nothing else does."""
+    values = {name: content[name] for name, _ in fields if content.get(name) not in EMPTY}
+    if html:
+        return {"html": document_html(fields, values) or document_html([("id", "text")], {"id": doc_id})}
+    return {"fields": values} if values else {"fields": {}, "doc_id": doc_id}
+
+
+def read_screens(project: Project, pks: Sequence[int], *, html: bool) -> list[dict[str, Any]]:
+    if not pks:
+        return []
+    fields, screens = shown_fields(project), {}
+
+    def candidate(doc_id: str | None, content: str | None) -> dict[str, Any] | None:
+        if doc_id is None:
+            return None
+        return shown_candidate(fields, doc_id, orjson.loads(content or "{}"), html=html)
+
+    for pk, asking, top_grade, side, second_side, query_id, text, context, *both in run(
+        _SCREENS + marks(pks), *pks
+    ):
+        screens[pk] = {
+            "id": pk,
+            "asking": asking,
+            "top_grade": top_grade,
+            "to_grade": [one.name.lower() for one in (Side.LEFT, Side.RIGHT) if one in (side, second_side)],
+            "query": {"id": query_id, "text": text, "context": context},
+            "left": candidate(*both[:2]),
+            "right": candidate(*both[2:]),
+        }
+    return [screens[pk] for pk in pks]

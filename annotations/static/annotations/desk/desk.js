@@ -1,0 +1,131 @@
+// What each press does. Nothing here waits for the server.
+
+import { Attention } from "./attention.js";
+import { LETTERS, flash, listen, markGrades, wordsFor } from "./controls.js";
+import { Deck } from "./deck.js";
+import { History } from "./history.js";
+import { Outbox } from "./outbox.js";
+import * as view from "./view.js";
+
+const comment = view.element("comment");
+const stage = view.element("stage");
+
+// The card on screen, the grades given on it so far, and whether it has an answer already.
+let current = null;
+let grades = {};
+let correcting = false;
+let answered = 0;
+
+const outbox = new Outbox({ onChange: showStatus, onAnsweredElsewhere: dropAnswered });
+const history = new History(outbox);
+const deck = new Deck({
+  inUse: () => [...(current ? [current.id] : []), ...outbox.waiting.map(({ assignment }) => assignment)],
+  isIdle: () => !current,
+  onInstructions: view.showInstructions,
+  onChange() {
+    if (!current && deck.cards.length) next();
+    else if (!current) view.showPause(deck.outlook);
+    showStatus();
+  },
+});
+const attention = new Attention(() => deck.keepLease());
+
+function showStatus() {
+  const { waiting, refused } = outbox;
+  view.showStatus({ answered, unsent: waiting.length + refused.length, refused, failure: outbox.failure ?? deck.failure });
+}
+
+function show(card, options = {}) {
+  current = card;
+  correcting = Boolean(options.correcting);
+  view.showCard(card, options);
+  setGrades({});
+  attention.restart();
+}
+
+function next() {
+  current = null;
+  const card = deck.draw();
+  if (card) show(card);
+  else view.showPause(deck.outlook);
+}
+
+/** Leaves the card on screen for an earlier one, and comes back to it afterwards. */
+function revisit(card, options) {
+  if (current && !correcting) deck.cards.unshift(current);
+  deck.remove([card.id]);
+  show(card, options);
+}
+
+function dropAnswered(id) {
+  deck.remove([id]);
+  if (current?.id === id) next();
+}
+
+function setGrades(given) {
+  grades = given;
+  const turn = current.to_grade.find((side) => !(side in grades));
+  markGrades(grades, turn);
+  view.showTurn(turn);
+  return turn;
+}
+
+function answer(given) {
+  const whole = { ...given, comment: comment.value.trim().toWellFormed() };
+  if (!correcting) answered++;
+  history.add(current, whole);
+  outbox.add({ assignment: current.id, ...whole, active_ms: attention.activeMs });
+  next();
+}
+
+function grade(side, value) {
+  const turn = setGrades({ ...grades, [side]: value });
+  if (turn) view.announce(`${LETTERS[side]}: ${value}. Now grade ${LETTERS[turn]}.`);
+  else answer({ grades });
+}
+
+async function undo() {
+  if (current && Object.keys(grades).length) return setGrades({});
+  if (correcting) return next();
+  const last = await history.takeLast();
+  if (!last) return view.announce("There is nothing to undo.");
+  answered = Math.max(answered - 1, 0);
+  outbox.add({ assignment: last.card.id, choice: "undo" });
+  revisit(last.card, { remark: `Undone: ${wordsFor(last.card, last.answer)}`, comment: last.answer.comment });
+}
+
+function correct({ card, answer }) {
+  revisit(card, { remark: `You answered: ${wordsFor(card, answer)}`, comment: answer.comment, correcting: true });
+  stage.focus();
+}
+
+function openComment() {
+  comment.hidden = false;
+  comment.focus();
+}
+
+const TOOLS = {
+  undo,
+  cancel: next,
+  "add-comment": openComment,
+  "open-recent": () => history.open(correct),
+  "toggle-instructions": view.toggleInstructions,
+};
+
+listen((button, event) => {
+  if (button.id in TOOLS) return TOOLS[button.id]();
+  if (!current || !attention.hadSeen(event)) return;
+  flash(button);
+  const { choice, side } = button.dataset;
+  if (choice) answer({ choice });
+  else grade(side, Number(button.dataset.grade));
+});
+
+comment.addEventListener("keydown", (event) => {
+  if (["Enter", "Escape"].includes(event.key) && !event.isComposing) stage.focus();
+});
+view.element("discard").addEventListener("click", () => outbox.discardRefused());
+
+// What was left unsent goes first, so that the server does not hand those pairs out again.
+await outbox.send();
+deck.refill();

@@ -1,0 +1,117 @@
+// Puts the desk's state on the page.
+
+import { elementOf, finish, summaryOf } from "./candidates.js";
+import { LETTERS, drawAnswers } from "./controls.js";
+import { withStorage } from "./outbox.js";
+import { setup } from "./server.js";
+
+export const element = (id) => document.getElementById(id);
+
+const PROMPTS = { better: "Which is better for this query?", how_much: "Which is better for this query, and by how much?" };
+const WAITING = ["Getting your next pairs…", ""];
+const PAUSES = {
+  done: ["All done", "There is nothing left for you to judge. New pairs will appear here by themselves."],
+  with_others: ["The rest is with others right now", "If they leave any unanswered, those will appear here by themselves."],
+};
+const TROUBLES = {
+  offline: "The server cannot be reached. Your answers are kept in this browser, and will be sent when it is back.",
+  "signed-out": "You have been signed out. Your answers are kept in this browser, and will be sent once you sign in.",
+};
+const INSTRUCTIONS_CLOSED = `tiebreak/${setup.owner}/instructions-closed`;
+
+let lastQuery;
+
+// Rewriting the same text would have a screen reader say it again.
+function setText(id, text) {
+  if (element(id).textContent !== text) element(id).textContent = text;
+}
+
+export function announce(text) {
+  element("announcer").textContent = text;
+}
+
+function setAnswerable(answerable) {
+  for (const id of ["query", "pair", "answers", "neither", "cant-judge", "add-comment"]) element(id).hidden = !answerable;
+  element("pause").hidden = answerable;
+}
+
+function showQuery(card, remark) {
+  const isNew = card.query.id !== lastQuery;
+  const hadAnother = lastQuery !== undefined;
+  lastQuery = card.query.id;
+  setText("prompt", PROMPTS[card.asking] ?? `Grade each from 0 (not relevant) to ${card.top_grade} (perfect).`);
+  setText("query-text", card.query.text || `Query ${card.query.id}`);
+  setText("query-context", card.query.context);
+  setText("revisiting", remark);
+  element("revisiting").hidden = !remark;
+  element("new-query").hidden = !(isNew && hadAnother);
+  element("query").classList.toggle("changed", isNew && hadAnother);
+  if (isNew) {
+    const words = element("query-words");
+    words.scrollTop = 0;
+    if (words.scrollHeight > words.clientHeight) words.tabIndex = 0;
+    else words.removeAttribute("tabindex");
+  }
+  return isNew;
+}
+
+export function showCard(card, { remark = "", comment = "", correcting = false }) {
+  finish(card);
+  setAnswerable(true);
+  drawAnswers(card);
+  for (const side of Object.keys(LETTERS)) {
+    element(side).querySelector(".document").replaceWith(card.elements[side]);
+    element(side).hidden = !card[side];
+    element(side).classList.toggle("reference", card.asking === "grade" && !card.to_grade.includes(side));
+  }
+  element("pair").dataset.assignment = card.id;
+  element("comment").value = comment;
+  element("comment").hidden = !comment;
+  element("cancel").hidden = !correcting;
+  const isNewQuery = showQuery(card, remark);
+  element("stage").scrollTop = 0;
+  if (document.activeElement === document.body) element("stage").focus();
+
+  const candidates = Object.entries(LETTERS).map(([side, letter]) => `${letter}: ${summaryOf(card.elements[side])}.`);
+  announce([remark, isNewQuery ? `New query: ${element("query-text").textContent}.` : "", ...candidates].join(" "));
+}
+
+export function showTurn(turn) {
+  for (const side of Object.keys(LETTERS)) element(side).classList.toggle("turn", side === turn);
+}
+
+export function showPause(outlook) {
+  setAnswerable(false);
+  element("comment").hidden = element("cancel").hidden = true;
+  delete element("pair").dataset.assignment;
+  const [title, text] = PAUSES[outlook] ?? WAITING;
+  setText("pause-title", title);
+  setText("pause-text", text);
+  element("pause-advice")?.toggleAttribute("hidden", outlook !== "done");
+}
+
+export function showStatus({ answered, unsent, refused, failure }) {
+  setText("answered", answered ? `${answered.toLocaleString()} answered` : "");
+  setText("unsent", unsent ? `${unsent} unsent` : answered ? "All saved" : "");
+  element("unsent").classList.toggle("late", Boolean(unsent && (failure || refused.length)));
+  const refusal = refused.length ? `The server did not accept ${refused.length} of your answers. ${refused[0].reason}` : "";
+  const trouble = failure ? (TROUBLES[failure.kind] ?? failure.message) : refusal;
+  setText("trouble-text", trouble);
+  element("trouble").hidden = !trouble;
+  element("sign-in").hidden = failure?.kind !== "signed-out";
+  element("discard").hidden = Boolean(failure) || !refusal;
+}
+
+/** They stay open until closed, and open again when they change. */
+export function showInstructions({ version, html }) {
+  const details = element("instructions");
+  details.querySelector(".document").replaceWith(elementOf(html));
+  details.hidden = !html;
+  details.open = withStorage((storage) => storage[INSTRUCTIONS_CLOSED]) !== String(version);
+  details.ontoggle = () => withStorage((storage) => (storage[INSTRUCTIONS_CLOSED] = details.open ? "" : version));
+}
+
+export function toggleInstructions() {
+  element("instructions").open = !element("instructions").open;
+  element("stage").scrollTop = 0;
+}

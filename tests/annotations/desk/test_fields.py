@@ -1,0 +1,40 @@
+import pytest
+
+from annotations.models import Field
+from tests.building import add_query
+
+
+@pytest.fixture
+def pks(project):
+    documents = {name: {"title": "Oak", "body": "*Solid*", "price": 90} for name in "ab"}
+    add_query(project, "q", documents, features=[[1], [2]])
+    return dict(Field.objects.values_list("name", "pk"))
+
+
+def test_the_page_sets_what_the_desk_shows(pks, admin, pages_as, judge):
+    form = {"listed": " ".join(map(str, pks.values()))}
+    for name, kind, position in [("title", "text", 3), ("body", "markdown", 2), ("price", "number", 1)]:
+        form |= {f"type-{pks[name]}": kind, f"position-{pks[name]}": position}
+    form |= {f"shown-{pks['body']}": "on", f"shown-{pks['price']}": "on"}
+    assert "The fields are saved" in pages_as(admin).post("/p/shop/data/fields/", form, follow=True).text
+
+    html = judge.take(html=True)[0]["left"]["html"]
+    assert html.index("90") < html.index("<em>Solid</em>")
+    assert "Oak" not in html
+    assert not Field.objects.filter(feature=True).exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "status"),
+    [
+        ("title", {"type": "link", "feature": False}, 200),
+        ("title", {"type": "image"}, 400),
+        ("title", {"type": "number"}, 400),
+        ("title", {"position": 10**12}, 400),
+        ("f1", {"shown": True}, 400),
+        ("f1", {"feature": False}, 200),
+    ],
+)
+def test_the_api_refuses_what_cannot_work(project, pks, admin, api_as, name, change, status):
+    assert api_as(admin).patch(f"/api/v1/projects/shop/fields/{pks[name]}/", change).status_code == status
+    assert Field.objects.filter(name=name, **change).exists() == (status == 200)
