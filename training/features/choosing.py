@@ -69,8 +69,8 @@ def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported
         for measure in EMBEDDING_MEASURES:
             add(f"{measure}(all text)", measure, ALL_TEXT)
     statistics = fit_statistics(sample, texts)
-    # Short fields first: an embedding model reads only the beginning.
-    texts.sort(key=lambda name: (statistics[name].mean_length, name))
+    # An embedding model reads only the beginning: the title, then the short fields.
+    texts.sort(key=lambda name: (name.lower() not in ("title", "name"), statistics[name].mean_length, name))
     return Recipe(tuple(features), tuple(texts), statistics, embedding_model)
 
 
