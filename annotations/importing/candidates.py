@@ -31,7 +31,7 @@ class Candidates:
 
     def start_table(self) -> None:
         self._earlier_sizes = self._sizes.copy()
-        self._added: Counter[int] = Counter()
+        # Of queries that had candidates before this table: where it adds one, and which it repeats.
         self._first_lines: dict[int, int] = {}
         self._overlapping: set[int] = set()
         self._added_keys = Lookup()
@@ -65,9 +65,9 @@ class Candidates:
 
     def check_query_numbers(self) -> None:
         """Refuses a query that has an earlier one's number, and nothing else in common with it."""
-        for pk in self._added.keys() - self._overlapping:
+        for pk in self._first_lines.keys() - self._overlapping:
             query = self._queries.by_pk[pk]
-            if self._earlier_sizes[pk] and not query.text:
+            if not query.text:
                 raise BadFile(
                     f"There is already a query {quote(query.query_id)}, with none of these documents. "
                     f"{PREFIX_HINT} If they mean the same queries, set that option.",
@@ -94,9 +94,10 @@ class Candidates:
         pks = self._hidden.get(keys)
         fresh = pks == ABSENT
         sizes = rows.group_by("query_pk").agg(pl.len(), pl.col("line").min())
+        had_earlier = [pk for pk in sizes["query_pk"] if self._earlier_sizes[pk]]
         for pk, size, line in sizes.iter_rows():
-            self._added[pk] += size
-            self._first_lines.setdefault(pk, line)
+            if self._earlier_sizes[pk]:
+                self._first_lines.setdefault(pk, line)
             if self._sizes[pk] + size > limits.CANDIDATES_A_QUERY:
                 cause = f"has more candidates than the limit of {limits.CANDIDATES_A_QUERY:,}."
                 raise BadFile(f"The query {quote(self._queries.by_pk[pk].query_id)} {cause}", line=line)
@@ -106,7 +107,7 @@ class Candidates:
         for (system,), adopted in rows.filter(~fresh).group_by("system"):
             self._staging.adopt(Candidate, adopted["pk"].to_list(), system=system)
         self._remember(rows)
-        self._added_keys.add(keys)
+        self._added_keys.add(keys[rows["query_pk"].is_in(had_earlier).to_numpy()])
         self._staging.counts["candidates"] += len(rows)
 
     def _remember(self, rows: pl.DataFrame) -> None:

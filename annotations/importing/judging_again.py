@@ -1,5 +1,6 @@
 """The offer to have candidates judged again, after an import changed what people had seen."""
 
+from annotations.desk import queueing
 from annotations.importing.withdrawing import candidate_pks
 from annotations.models import Import
 from projects.errors import Refusal
@@ -11,11 +12,11 @@ def is_on_offer(source: Import) -> bool:
 
 def judge_again(source: Import) -> int:
     """Gives the number of pairs queued."""
-    from annotations.desk.rejudge import ask_again
-
     if not is_on_offer(source):
         raise Refusal("This import has no changed candidates that wait to be judged again.", status=409)
-    queued = ask_again(source.project, candidate_pks(source.project, source.ledger["changed_after_judging"]))
+    queued = queueing.judge_again(
+        source.project, candidate_pks(source.project, source.ledger["changed_after_judging"])
+    )
     source.ledger["changed_after_judging"] = []
     source.save(update_fields=["ledger"])
     return queued

@@ -19,7 +19,7 @@ Kind = Judgment.Kind
 _STORED = pl.Schema(
     {
         **dict.fromkeys(("source", "annotator", "left", "right", "kind"), pl.Int64()),
-        **{"value": pl.Float64(), "neither": pl.Boolean(), "given_at": pl.Datetime("us", "UTC")},
+        **{"value": pl.Float64(), "neither": pl.Int64(), "given_at": pl.Datetime("us", "UTC")},
     }
 )
 _ANSWER = ["annotator", "left", "right", "kind", "value", "neither"]
@@ -98,7 +98,7 @@ class Judgments:
             left=self._candidates.pks(records["query_pk"], records["left"]),
             right=self._candidates.pks(records["query_pk"], records["right"]),
             kind=outcome.replace_strict(kinds, default=answer, return_dtype=pl.Int64),
-            neither=outcome == "neither",
+            neither=(outcome == "neither").cast(pl.Int64),  # sqlite3 binds integers faster than booleans.
             steps=pl.when(is_pair & value.is_not_null())
             .then(pl.col("steps").fill_null(steps))
             .otherwise(0)

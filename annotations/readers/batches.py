@@ -180,7 +180,7 @@ class Reader:
     ) -> pl.DataFrame:
         """Every row with a `left`. Only a preference has a `right`."""
         for side, content in ("doc_id", "content"), ("left", "left_content"), ("right", "right_content"):
-            if rows[side].has_nulls():
+            if rows[side].has_nulls() and rows[content].is_not_null().any():
                 lacking = rows[content].set(rows[side].is_not_null(), None)
                 rows = rows.with_columns(pl.col(side).fill_null(contents.ids_from(lacking)))
         if self.columns.kind == "preferences":

@@ -64,17 +64,26 @@ def _unguarded(cells: pl.Series) -> pl.Series:
 
 def _parse_regular(first: int, block: str, separator: str, names: list[str]) -> pl.DataFrame | None:
     """The quick way, for a block in which every line is one whole, strictly quoted record."""
-    lines = pl.Series([block[:-1]]).str.split("\n").explode()
-    mark = re.escape(separator) if separator != "\t" else r"\t"
+    lines, separators = block.count("\n"), block.count(separator)
     if '"' in block:
+        records = pl.Series(block[:-1].split("\n"))
+        mark = re.escape(separator) if separator != "\t" else r"\t"
         cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-        if not lines.str.contains(f"^{cell}(?:{mark}{cell})*$").all():
+        if not records.str.contains(f"^{cell}(?:{mark}{cell})*$").all():
             return None
-        lines = lines.str.replace_all('"[^"]*"', "")
-    if len(names) < 2 or not (lines.str.count_matches(separator, literal=True) == len(names) - 1).all():
+        separators = int(
+            records.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True).sum()
+        )
+    if len(names) < 2 or separators != lines * (len(names) - 1):
         return None
     schema = {f"c{index}": pl.String for index in range(len(names))}
-    frame = pl.read_csv(block.encode(), separator=separator, has_header=False, schema=schema)
+    try:
+        # It fails on a row that is too long, and with the right total there is no short row without one.
+        frame = pl.read_csv(block.encode(), separator=separator, has_header=False, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if len(frame) != lines:
+        return None
     frame.columns = names
     return frame.with_columns(pl.int_range(first, first + len(frame)).alias(LINE))
 

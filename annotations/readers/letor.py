@@ -69,6 +69,8 @@ class _Reader:
         pairs = data.str.strip_prefix(start).str.strip_chars()
         rows, indices, values = _features(lines[LINE], pairs)
         self.indices.update(np.flatnonzero(np.bincount(indices)).tolist())
+        if (highest := max(self.indices, default=0)) <= limits.FEATURES:
+            self.indices.update(range(1, highest))
         if len(self.indices) > limits.FEATURES:
             raise BadFile(
                 f"There are more features than the limit of {limits.FEATURES:,}.", line=lines[LINE][0]
@@ -77,7 +79,7 @@ class _Reader:
         names = [FEATURES + self.feature_names.get(index, f"f{index}") for index in known.tolist()]
         if len(set(names)) < len(names):
             raise BadFile("Two features have the same name.")
-        column_of = np.zeros(max(self.indices, default=0) + 1, np.int64)
+        column_of = np.zeros(highest + 1, np.int64)
         column_of[known] = np.arange(len(known))
         cells = self._cells(lines, start, comment.str.strip_chars())
         step = rows_a_batch(len(known) // 2)
@@ -143,7 +145,7 @@ def _with_query_text(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _features(lines: pl.Series, pairs: pl.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row, index and value of every `index:value`, parsed all at once as a table of two columns."""
-    if pairs.str.contains(r"[^\S ]|  ").any():
+    if any(pairs.str.contains(gap, literal=True).any() for gap in ("\t", "  ")):
         pairs = pairs.str.replace_all(r"\s+", " ")
     counts = (pairs.str.count_matches(" ", literal=True) + (pairs != "").cast(pl.UInt32)).to_numpy()
     rows = np.repeat(np.arange(len(pairs), dtype=np.int32), counts)

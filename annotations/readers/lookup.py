@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Keys = NDArray[np.uint64]
 ABSENT = np.iinfo(np.int64).min
+# A merge needs twice the memory of what it merges.
+LONGEST_MERGED = 2**18
 
 
 def keys_of(rows: pl.DataFrame) -> Keys:
@@ -30,7 +32,7 @@ class Lookup:
         if not len(keys):
             return
         numbers = np.broadcast_to(np.asarray(values).astype(np.int64), keys.shape)
-        while self._runs and len(self._runs[-1][0]) <= 2 * len(keys):
+        while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), LONGEST_MERGED):
             older_keys, older_numbers = self._runs.pop()
             keys, numbers = np.concatenate([older_keys, keys]), np.concatenate([older_numbers, numbers])
         order = np.argsort(keys, kind="stable")
@@ -39,15 +41,20 @@ class Lookup:
     def get(self, keys: Keys) -> NDArray[np.int64]:
         """The value last added for each key, or `ABSENT`."""
         found = np.full(len(keys), ABSENT)
+        # Searching in order keeps to the processor's cache.
+        order = np.argsort(keys) if self._runs else np.arange(0)
+        wanted = keys[order]
         for run_keys, values in self._runs:
-            places = np.searchsorted(run_keys, keys, "right") - 1
-            found = np.where(run_keys[places] == keys, values[places], found)
+            places = np.searchsorted(run_keys, wanted, "right") - 1
+            hits = run_keys[places] == wanted
+            found[order[hits]] = values[places[hits]]
         return found
 
     def count(self, keys: Keys) -> NDArray[np.int64]:
         counts = np.zeros(len(keys), np.int64)
-        for run_keys, _ in self._runs:
-            counts += np.searchsorted(run_keys, keys, "right") - np.searchsorted(run_keys, keys, "left")
+        held = self.get(keys) != ABSENT
+        for run, _ in self._runs:
+            counts[held] += np.searchsorted(run, keys[held], "right") - np.searchsorted(run, keys[held])
         return counts
 
     def tally(self, keys: Keys) -> NDArray[np.int64]:
@@ -62,4 +69,6 @@ class Lookup:
         numbers = np.asarray(values).astype(np.int64)
         first = pl.Series(keys).is_first_distinct().to_numpy() & (self.get(keys) == ABSENT)
         self.add(keys[first], numbers[first])
-        return first, self.get(keys) != numbers
+        differs = np.zeros(len(keys), bool)
+        differs[~first] = self.get(keys[~first]) != numbers[~first]
+        return first, differs

@@ -127,4 +127,5 @@ def test_text_survives_csv(read, titles, separator):
 def test_numbers_survive_letor(read, rows):
     lines = ("1 qid:1 " + " ".join(f"{index}:{value!r}" for index, value in row.items()) for row in rows)
     indices = set().union(*rows)
+    indices |= set(range(1, max(indices, default=0)))
     assert read("\n".join(lines)).features() == [{f"f{i}": row.get(i, 0) for i in indices} for row in rows]
