@@ -12,6 +12,7 @@ from projects.charts import chart_image
 from projects.jobs import urls as jobs
 from rankproj import health
 from rankproj.archives import urls as archives
+from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from training import urls as training
 from training.insight import urls as insight
@@ -30,6 +31,7 @@ areas = [
     serving,
     insight,
     planning,
+    exports,
     archives,
 ]
 # Swagger UI styles its own elements inline.

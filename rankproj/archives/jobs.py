@@ -1,0 +1,35 @@
+from projects.jobs import RunningJob, job_kind, periodic
+from rankproj.archives.arrivals import forget_upload, give_up, old_failures, open_file
+from rankproj.archives.packing import pack
+from rankproj.archives.reading import open_archive
+from rankproj.archives.storing import path_of
+from rankproj.archives.unpacking import unpack
+from rankproj.exports.files import whole_file
+
+
+@job_kind("archive", lock="archive", on_failure=lambda job: path_of(job).unlink(missing_ok=True))
+def archive(job: RunningJob) -> None:
+    path = path_of(job.row)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with whole_file(path, mode=0o600) as file:
+        pack(job.project, file, job.progress)
+    # Earlier archives, and drafts of a process that was killed.
+    outdated = [other for other in path.parent.iterdir() if other != path]
+    with job.publishing():
+        job.result = {"bytes": path.stat().st_size}
+    for other in outdated:
+        other.unlink(missing_ok=True)
+
+
+@job_kind("unarchive", on_failure=give_up)
+def unarchive(job: RunningJob) -> None:
+    with open_file(job.row) as file, open_archive(file) as opened:
+        unpack(opened, job)
+    forget_upload(job.row)
+
+
+@periodic(3600)
+def delete_failed_arrivals() -> None:
+    for job in old_failures():
+        give_up(job)
+        job.project.delete()

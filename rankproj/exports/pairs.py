@@ -1,0 +1,104 @@
+"""Pairs with their soft targets: as our own table, and as the chosen and rejected texts that TRL reads."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from annotations.exporting.contents import contents_of
+from annotations.exporting.parts import WIDTH_OF_TEXT, index_parts, query_columns
+from annotations.exporting.snapshots import ROWS_A_BATCH
+from annotations.exporting.tables import json_line, write_table
+from annotations.index import CandidateIndex, load_index
+from annotations.models import Field, Query
+from projects.errors import Refusal
+from rankmath.pairs import Pairs
+from rankproj.exports.grades import exported_labels
+from rankproj.exports.orders import Order
+from training.targets import training_targets
+
+COLUMNS = ("query_id", "query", "split", "left", "right", "probability", "weight")
+# Each line holds two documents.
+TRL_LINES_A_BATCH = 500
+
+
+def write_pairs(order: Order) -> Iterator[bytes]:
+    def batches() -> Iterator[list[tuple[Any, ...]]]:
+        for index, pairs in _parts(order, _pairs_by_split(order)):
+            queries, doc_ids = query_columns(index), index.doc_ids
+            for rows in _batches(index, pairs, ROWS_A_BATCH):
+                yield [(*queries[q], doc_ids[a], doc_ids[b], *numbers) for q, a, b, *numbers in rows]
+
+    return write_table(COLUMNS, batches(), order.format)
+
+
+def write_trl(order: Order) -> Iterator[bytes]:
+    readable = [Field.Type.TEXT, Field.Type.MARKDOWN]
+    shown = Field.objects.visible(order.project).filter(shown=True, type__in=readable)
+    if not (names := list(shown.values_list("name", flat=True))):
+        raise Refusal(
+            "TRL needs the candidates' text, and this project shows no text field. Export pairs instead."
+        )
+    every = _pairs_by_split(order)
+    decided = {split: pairs.take(pairs.target != 0.5) for split, pairs in every.items()}
+    ties = sum(map(len, every.values())) - sum(map(len, decided.values()))
+    order.notes.append(
+        f"Left out {ties:,} tied {'pair' if ties == 1 else 'pairs'}, which TRL cannot express."
+    )
+    order.name_parts.append(f"without-{ties}-{'tie' if ties == 1 else 'ties'}")
+
+    textless = 0
+    for index, pairs in _parts(order, decided, WIDTH_OF_TEXT):
+        queries, doc_ids = query_columns(index), index.doc_ids
+        texts = [_text_of(content, names) for content in contents_of(index)]
+        for rows in _batches(index, pairs, TRL_LINES_A_BATCH):
+            lines = []
+            for query, a, b, target, _ in rows:
+                (query_id, text, split), (chosen, rejected) = (
+                    queries[query],
+                    (a, b) if target > 0.5 else (b, a),
+                )
+                record = {"prompt": text, "chosen": texts[chosen], "rejected": texts[rejected]}
+                if all(record.values()):
+                    ids = {"chosen_id": doc_ids[chosen], "rejected_id": doc_ids[rejected]}
+                    lines.append(json_line({**record, "query_id": query_id, "split": split, **ids}))
+            textless += len(rows) - len(lines)
+            yield b"".join(lines)
+    if textless:
+        order.notes.append(f"Left out {textless:,} more, whose query or candidates have no text.")
+
+
+def _pairs_by_split(order: Order) -> dict[str, Pairs]:
+    """Each split whole and by itself, so that the training pairs are the very ones that a run learns from."""
+    found = {}
+    for split in [order.split] if order.split else Query.Split.values:
+        index = load_index(order.project, split)
+        found[split] = training_targets(index, exported_labels(index)).pairs if len(index) else Pairs.empty()
+    return found
+
+
+def _parts(
+    order: Order, by_split: dict[str, Pairs], width: int = 0
+) -> Iterator[tuple[CandidateIndex, Pairs]]:
+    """A split's parts follow one another as its whole index does, so each has a run of the sorted pairs."""
+    for split, pairs in by_split.items():
+        start = 0
+        for index in index_parts(order.project, split, width):
+            own = pairs.take(slice(*np.searchsorted(pairs.a, [start, start + len(index)])))
+            if len(own):
+                yield index, replace(own, a=own.a - start, b=own.b - start)
+            start += len(index)
+
+
+def _batches(index: CandidateIndex, pairs: Pairs, size: int) -> Iterator[list[tuple[Any, ...]]]:
+    """Of (query, a, b, target, weight)."""
+    for start in range(0, len(pairs), size):
+        some = pairs.take(slice(start, start + size))
+        columns = index.query_of_row[some.a], some.a, some.b, some.target.round(9), some.weight.round(9)
+        yield list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _text_of(content: dict[str, Any], names: list[str]) -> str:
+    values = (content[name] for name in names if content.get(name))
+    return "\n\n".join("\n".join(value) if isinstance(value, list) else str(value) for value in values)
