@@ -1,3 +1,8 @@
+import errno
+
+DISK_FULL = "The disk is full. Free some space, and try again."
+
+
 class Refusal(Exception):
     """Something that cannot be done, said in words for whoever asked.
 
@@ -8,3 +13,13 @@ class Refusal(Exception):
         super().__init__(message)
         self.code = code
         self.status = status
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """As the operating system, SQLite or PostgreSQL reports it."""
+    cause = error.__cause__
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+    )

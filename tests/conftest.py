@@ -127,3 +127,14 @@ def site_on_each_database(request, site):
     if request.param == "postgresql":
         site.env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
     return site
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that are run again on PostgreSQL."""
+    for item in items:
+        fixtures = set(item.fixturenames)
+        if (
+            fixtures & {"db", "transactional_db"} or item.get_closest_marker("django_db")
+        ) and not fixtures & {"page", "site"}:
+            item.add_marker("in_database")

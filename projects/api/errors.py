@@ -1,14 +1,16 @@
 """The one error shape: {"error": {"code", "message", "fields"}}."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from django.core import exceptions as django_exceptions
+from django.db import InterfaceError, OperationalError
 from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
-from projects.errors import Refusal
+from projects.errors import DISK_FULL, Refusal, is_disk_full
 
 
 def error_body(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, Any]:
@@ -43,6 +45,11 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response(error_body(error.code, str(error)), status=error.status)
     if isinstance(error, exceptions.ValidationError | django_exceptions.ValidationError):
         return _invalid(serializers.as_serializer_error(error))
+    if is_disk_full(error):
+        return Response(error_body("disk_full", DISK_FULL), status=507)
+    if isinstance(error, OperationalError | InterfaceError):
+        logging.getLogger(__name__).warning("The database failed: %s", error)
+        return Response(error_body("unavailable", "The database does not answer. Try again."), status=503)
     if isinstance(error, Http404):
         error = exceptions.NotFound(*error.args)
     if isinstance(error, django_exceptions.PermissionDenied):

@@ -1,6 +1,5 @@
 """One job's life: claim, heartbeat, progress, and an ending that is written once."""
 
-import errno
 import logging
 import threading
 import time
@@ -12,7 +11,7 @@ from django.db import DatabaseError, IntegrityError, InterfaceError, Operational
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from projects.errors import Refusal
+from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.jobs.kinds import job_kinds
 from projects.jobs.processes import this_process
 from projects.jobs.queueing import enqueue, in_command
@@ -20,6 +19,7 @@ from projects.models import Job
 
 HEARTBEAT_SECONDS = 10
 PROGRESS_SECONDS = 0.5
+OUTAGE_SECONDS = 30
 MAX_ATTEMPTS = 3
 
 Listener = Callable[[float, str], None]
@@ -142,18 +142,29 @@ def run_job(job_id: int, listener: Listener | None = None) -> bool:
         raise
     except Refusal as refusal:
         end(row, Job.Status.FAILED, str(refusal))
-    except (OperationalError, InterfaceError) as error:
-        logger.warning("Job %s lost the database: %s", row.pk, error)
-        connection.close_if_unusable_or_obsolete()
-        try_again(row, f"The database failed: {error}")
     except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-            end(row, Job.Status.FAILED, "The data folder's disk is full. Free some space, and try again.")
+        if is_disk_full(error):
+            logger.error("Job %s failed: %s", row.pk, DISK_FULL)
+            _once_writable(lambda: end(row, Job.Status.FAILED, DISK_FULL))
+        elif isinstance(error, OperationalError | InterfaceError):
+            logger.warning("Job %s lost the database: %s", row.pk, error)
+            reason = f"The database failed: {error}"
+            _once_writable(lambda: try_again(row, reason))
         else:
             logger.exception("Job %s (%s) failed", row.pk, row.kind)
             end(row, Job.Status.FAILED, f"Unexpected {type(error).__name__}: {error}")
     logger.info("Job %s (%s) ended after %.1f s", row.pk, row.kind, time.monotonic() - started)
     return True
+
+
+def _once_writable(write: Callable[[], None]) -> None:
+    """Waits out a short outage. After a longer one the scheduler finds the job by its silence."""
+    for _ in range(OUTAGE_SECONDS):
+        with suppress(OperationalError, InterfaceError):
+            return write()
+        connection.close()
+        time.sleep(1)
+    return write()
 
 
 def try_again(job: Job, reason: str) -> None:

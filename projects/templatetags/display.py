@@ -56,15 +56,8 @@ def interval(bounds: Any, digits: int = 3) -> str:
 def project_sections(context: template.Context, current: str = "") -> dict[str, Any]:
     request = context["request"]
     sections = [
-        {"url": _tolerant(name, request.project.slug), "title": title, "current": name == current}
+        {"url": reverse(name, args=[request.project.slug]), "title": title, "current": name == current}
         for name, title, role in SECTIONS
         if request.role.includes(role)
     ]
     return {"sections": sections if len(sections) > 1 else []}
-
-
-def _tolerant(name: str, slug: str) -> str:
-    try:
-        return reverse(name, args=[slug])
-    except Exception:
-        return "#"
