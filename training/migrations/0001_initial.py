@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -14,29 +15,23 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="PairSet",
+            name="LoopState",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("options", models.JSONField()),
-                ("summary", models.JSONField()),
-                ("feature_names", models.JSONField()),
-                ("feature_state", models.FileField(max_length=200, upload_to="pair-sets")),
-                ("features", models.FileField(max_length=200, upload_to="pair-sets")),
-                ("arrays", models.FileField(max_length=200, upload_to="pair-sets")),
-                (
                     "project",
-                    models.ForeignKey(
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="pair_sets",
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
                         to="projects.project",
                     ),
                 ),
+                ("planned_setup", models.CharField(blank=True, max_length=40)),
+                ("planned_labels", models.CharField(blank=True, max_length=60)),
+                ("planned_batch", models.PositiveIntegerField(default=0)),
+                ("rests_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("trained_revision", models.PositiveIntegerField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -76,13 +71,61 @@ class Migration(migrations.Migration):
                         to="annotations.ranking",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Challenge",
+            fields=[
                 (
-                    "pair_set",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="training.pairset"
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("promoted", models.BooleanField()),
+                ("verdict", models.CharField(max_length=300)),
+                (
+                    "model",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="challenge",
+                        to="training.modelversion",
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="PairSet",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("options", models.JSONField()),
+                ("summary", models.JSONField()),
+                ("feature_names", models.JSONField()),
+                ("feature_state", models.FileField(max_length=200, upload_to="pair-sets")),
+                ("features", models.FileField(max_length=200, upload_to="pair-sets")),
+                ("arrays", models.FileField(max_length=200, upload_to="pair-sets")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pair_sets",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="modelversion",
+            name="pair_set",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="training.pairset"
+            ),
         ),
         migrations.CreateModel(
             name="Promotion",
