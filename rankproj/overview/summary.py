@@ -13,7 +13,6 @@ from projects.errors import Refusal
 from projects.models import Project, Role
 from rankproj.overview.next_step import Step, next_step
 from rankproj.overview.progress import Progress, load_progress
-from training.insight.learning_curve import LearningCurve, learning_curve
 from training.insight.versions import VersionHistory, version_history
 from training.models import ModelVersion
 from training.versions import promoted_model
@@ -59,7 +58,6 @@ class Overview(TypedDict):
     queue: Queue
     model: Model | None
     history: VersionHistory | None
-    learning_curve: LearningCurve | None
     computing: list[int]
     problems: list[str]
 
@@ -77,16 +75,16 @@ def overview_of(project: Project, role: Role) -> Overview:
         return None
 
     progress, model = ready(load_progress), promoted_model(project)
-    report = history = curve = None
+    report = history = None
     if model and model.ranking:
         report = ready(lambda project: held_out_report(project, model.ranking, wait=False))
-        history, curve = ready(version_history), ready(learning_curve)
+        history = ready(version_history)
     step = progress and next_step(
         project,
         role,
         progress,
         no_verdict=bool(report and _score(report)["outcome"] == "withheld"),
-        levelled_off=bool(curve and curve["trend"] == "flat"),
+        levelled_off=bool(history and history["trend"] == "flat"),
     )
     return Overview(
         next_step=step,
@@ -94,7 +92,6 @@ def overview_of(project: Project, role: Role) -> Overview:
         queue=cast(Queue, asdict(queue_progress(project))),
         model=_model(model, report) if model else None,
         history=history,
-        learning_curve=curve,
         computing=computing,
         problems=problems,
     )

@@ -20,16 +20,15 @@ from rankproj.overview.summary import Overview, overview_of
 @require_safe
 def overview(request: MemberRequest, project: Project) -> HttpResponse:
     found = overview_of(project, request.role)
-    progress, model = found["progress"], found["model"]
-    # The learning curve is nearly always a little behind, and says so in its own place.
-    stored = (progress, model and model["held_out"], found["history"])
+    progress, model, history = found["progress"], found["model"], found["history"]
+    stored = (progress, model and model["held_out"], history)
     older = [part["freshness"]["computed_at"] for part in stored if part and not part["freshness"]["current"]]
     context = {
         "job": Job(pk=found["computing"][0]) if found["computing"] else None,
         "figures_from": min(older, default=None),
         "sides": {"Training": progress["train"], "Held-out": progress["test"]} if progress else {},
         "pace_chart": progress and pace_chart(progress),
-        "spending_chart": spending_chart(found),
+        "spending_chart": history and spending_chart(history),
         "most_counted": MOST_COUNTED,
     }
     return render(request, "rankproj/overview.html", {**found, **context})
@@ -38,7 +37,7 @@ def overview(request: MemberRequest, project: Project) -> HttpResponse:
 class OverviewView(ProjectView):
     role = Role.ENGINEER
 
-    @extend_schema(responses=shape(Overview))
+    @extend_schema(responses={200: shape(Overview)})
     def get(self, request: Request, **kwargs: Any) -> Response:
         """Progress, pace, the promoted model, NDCG against judgments spent, and the next useful step."""
         return Response(overview_of(self.project, self.member_role))

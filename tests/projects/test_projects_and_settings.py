@@ -59,7 +59,15 @@ def test_an_annotator_sees_only_what_judging_needs(annotator, engineer, api_as):
 
 
 def test_every_setting_is_on_the_page():
-    kept_by_the_server = {"id", "slug", "simulated", "created_at", "revision", "instructions_version"}
+    kept_by_the_server = {
+        "id",
+        "slug",
+        "simulated",
+        "arriving",
+        "created_at",
+        "revision",
+        "instructions_version",
+    }
     assert {field.name for field in Project._meta.fields} - kept_by_the_server == set(SETTINGS)
 
 

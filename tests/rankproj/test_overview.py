@@ -81,18 +81,25 @@ def test_too_few_held_out_queries_come_before_more_training_labels(project, over
     assert overview()["next_step"]["title"] == "Judge more held-out queries"
 
 
-def test_it_says_when_more_labels_have_stopped_helping(project, overview, train, run_jobs, admin, pages_as):
-    for number in range(60):
-        features = [[number % 7 + grade + 0.1 * (number % 3) * grade**2] for grade in range(4)]
-        split = "train" if number % 3 else "test"
-        add_query(project, f"q{number}", 4, split=split, features=features, grades=[0, 1, 1, 2])
+def test_it_says_when_more_labels_have_stopped_helping(project, overview, train, admin, pages_as):
+    def add_easy_queries(numbers, split):
+        for number in numbers:
+            features = [[number % 7 + place + 0.1 * (number % 3) * place**2] for place in range(4)]
+            add_query(project, f"q{number}", 4, split=split, features=features, grades=[0, 1, 1, 2])
+
+    add_easy_queries(range(20), "test")
+    add_easy_queries(range(20, 30), "train")
     train()
-    assert overview()["learning_curve"] is None
-    run_jobs()
+    assert overview()["history"]["trend"] == "withheld"
+    add_easy_queries(range(30, 60), "train")
+    train()
+    promote(find_model(project, 2))
     found = overview()
-    assert (found["learning_curve"]["trend"], found["computing"]) == ("flat", [])
-    assert found["next_step"]["title"] == "Find out where the model fails"
-    assert pages_as(admin).get(PAGE).context["spending_chart"]
+    assert (found["history"]["trend"], found["next_step"]["title"]) == (
+        "flat",
+        "Find out where the model fails",
+    )
+    assert pages_as(admin).get(PAGE).context["spending_chart"].figures["series"][0]["x"] == [40, 160]
 
 
 def test_progress_counts_what_counts_and_pace_counts_work(project, overview):
@@ -123,14 +130,11 @@ def test_a_large_project_is_counted_by_a_worker(project, overview, train, run_jo
     assert not overview()["progress"]["freshness"]["current"]
 
 
-def test_the_page_reads_stored_figures_in_a_bounded_number_of_queries(
-    project, admin, pages_as, train, run_jobs
-):
+def test_the_page_reads_stored_figures_in_a_bounded_number_of_queries(project, admin, pages_as, train):
     add_graded_queries(project)
     train()
     pages = pages_as(admin)
     pages.get(PAGE)
-    run_jobs()
     with CaptureQueriesContext(connection) as queries:
         pages.get(PAGE)
-    assert len(queries) <= 35
+    assert len(queries) <= 30
