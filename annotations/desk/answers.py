@@ -11,7 +11,8 @@ from annotations.models import Assignment, Judgment
 from projects.errors import Refusal
 from projects.models import Project
 
-Kind, Side = Judgment.Kind, Assignment.Side
+Kind = Judgment.Kind
+Side = Assignment.Side
 
 
 class Choice(TextChoices):

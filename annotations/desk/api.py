@@ -2,7 +2,7 @@ from typing import Any
 
 from django.utils import timezone
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
-from rest_framework import status
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,7 +25,9 @@ from projects.models import Role
 # Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
 _ASK = shapes.AskSerializer()
 _SUBMISSION = shapes.SubmissionSerializer()
-_SUBMISSIONS = shapes.SubmissionSerializer(many=True, allow_empty=False, max_length=shapes.MOST_JUDGMENTS)
+_SUBMISSIONS = serializers.ListSerializer(
+    child=shapes.SubmissionSerializer(), allow_empty=False, max_length=shapes.MOST_JUDGMENTS
+)
 
 
 class Assignments(ProjectView):

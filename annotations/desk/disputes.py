@@ -86,7 +86,7 @@ def current_tallies(project: Project) -> Tallies:
     ruled = set(Ruling.objects.filter(project=project).values_list("left", "right"))
     disputed = [tally for tally in stored["disputed"] if (tally["left"], tally["right"]) not in ruled]
     return Tallies(
-        disputed, stored["unanimous"], done and done.finished_at, None if newest.finished else newest
+        disputed, stored["unanimous"], done.finished_at if done else None, None if newest.finished else newest
     )
 
 

@@ -118,13 +118,14 @@ def take_seat(project: Project, user: User) -> Sitter | None:
 
 
 def annotator_for(project: Project, user: User) -> Annotator:
-    """The user as an annotator, with a seat. Imported answers under their name are taken to be theirs."""
+    """The user as an annotator, with a seat. A person's imported answers under their name are theirs."""
     annotators = Annotator.objects.filter(project=project)
-    annotators.filter(name=user.username, user=None).exclude(project__annotators__user=user).update(
-        user=user, source=None
-    )
-    name_is_taken = annotators.filter(name=user.username).exclude(user=user).exists()
-    name = f"{user.username} ({user.pk})" if name_is_taken else user.username
-    annotator = annotators.get_or_create(project=project, user=user, defaults={"name": name})[0]
+    if not annotators.filter(user=user).exists():
+        namesake = annotators.filter(name=user.username)
+        # One that has a seat belonged to another log-in.
+        if not namesake.filter(user=None, is_model=False, seat=None).update(user=user, source=None):
+            name = f"{user.username} ({user.pk})" if namesake.exists() else user.username
+            annotators.create(project=project, user=user, name=name)
+    annotator = annotators.get(user=user)
     Seat.objects.get_or_create(annotator=annotator, project=project)
     return annotator

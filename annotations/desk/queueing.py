@@ -90,7 +90,9 @@ def add_questions(
 def find_questions(pairs: Sequence[Pair]) -> dict[Item, int]:
     """The primary keys of those that have been queued, in the order given."""
     questions = Question.objects.filter(left__in={left for _, left, _ in pairs})
-    found = {(left, right): pk for pk, left, right in questions.values_list("pk", "left", "right")}
+    found: dict[Item, int] = {
+        (left, right): pk for pk, left, right in questions.values_list("pk", "left", "right")
+    }
     return {pair[1:]: found[pair[1:]] for pair in pairs if pair[1:] in found}
 
 

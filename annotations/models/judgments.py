@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotations.models.content import Candidate, Document, Query
 from annotations.models.imports import Import
-from annotations.models.visibility import UNCHECKED, ImportedRows
+from annotations.models.visibility import UNCHECKED, UNCHECKED_INDEXED, ImportedRows
 from projects.models import Project
 
 
@@ -52,7 +52,7 @@ class Judgment(models.Model):
 
     project = models.ForeignKey(Project, related_name="judgments", **UNCHECKED)
     source = models.ForeignKey(Import, null=True, related_name="+", **UNCHECKED)
-    query = models.ForeignKey(Query, related_name="+", **UNCHECKED | {"db_index": True})
+    query = models.ForeignKey(Query, related_name="+", **UNCHECKED_INDEXED)
     # Null for an imported vote that names nobody; each of those counts.
     annotator = models.ForeignKey(Annotator, null=True, related_name="judgments", **UNCHECKED)
     kind = models.PositiveSmallIntegerField(choices=Kind)

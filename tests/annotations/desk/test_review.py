@@ -142,9 +142,13 @@ def test_excluding_an_annotator_can_be_undone(project, people, admin, api_as, pa
     assert people[1].take() == []
 
 
-def test_removing_a_user_deletes_no_judgment(project, people):
+def test_removing_a_user_deletes_no_judgment(project, people, add_member, api_as):
     add_query(project, "q", 3)
     people[0].finish()
     people[0].user.delete()
     assert len(labels(project).votes) == 3
     assert people[1].take() == []
+
+    namesake = api_as(add_member("annotator0", "annotator"))
+    namesake.post(f"{API}assignments/", {})
+    assert namesake.get(f"{API}judgments/mine/").json()["results"] == []

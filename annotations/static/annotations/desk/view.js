@@ -92,7 +92,7 @@ export function showPause(outlook) {
 
 export function showStatus({ answered, unsent, refused, failure }) {
   setText("answered", answered ? `${answered.toLocaleString()} answered` : "");
-  setText("unsent", unsent ? `${unsent} unsent` : answered ? "All saved" : "");
+  setText("unsent", unsent ? `${unsent} unsent` : "All saved");
   element("unsent").classList.toggle("late", Boolean(unsent && (failure || refused.length)));
   const refusal = refused.length ? `The server did not accept ${refused.length} of your answers. ${refused[0].reason}` : "";
   const trouble = failure ? (TROUBLES[failure.kind] ?? failure.message) : refusal;

@@ -1,0 +1,1 @@
+"""Tiebreak with one more endpoint, which only authenticates and inserts a row: the ceiling for judging."""

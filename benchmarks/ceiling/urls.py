@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations.desk.sql import run
+from projects.api.views import ProjectView
+from projects.models import Role
+from rankproj import urls
+
+
+class OneInsert(ProjectView):
+    role = Role.ANNOTATOR
+
+    def post(self, request: Request, **kwargs: Any) -> Response:
+        run("INSERT INTO ceiling (choice) VALUES (%s)", request.data["choice"])
+        return Response({}, status=201)
+
+
+urlpatterns = [path("api/v1/projects/<slug:slug>/ceiling/", OneInsert.as_view()), *urls.urlpatterns]
