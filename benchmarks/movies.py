@@ -85,7 +85,7 @@ def measure(folder: Path, embedding_model: str, queries: int | None) -> None:
     print("| Ranking | NDCG@10 | 95% interval | Lead over BM25 (95% interval) | Features and training |")
     print("|---|--:|--:|--:|--:|")
     for label in sorted(ndcg, key=lambda label: -np.nanmean(ndcg[label])):
-        mean, lead = mean_interval(ndcg[label]), paired_test(ndcg[label], ndcg[bm25])
+        mean, lead = mean_interval(ndcg[label], (0, 1)), paired_test(ndcg[label], ndcg[bm25])
         compared = "" if label == bm25 else f"{lead.difference:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})"
         took = f"{seconds[label]:.0f} s" if label in seconds else ""
         print(f"| {label} | {mean.mean:.3f} | {mean.low:.3f} to {mean.high:.3f} | {compared} | {took} |")

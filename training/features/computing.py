@@ -6,6 +6,15 @@ from numpy.typing import NDArray
 from training.features.batch import Batch, number_of
 from training.features.recipe import ALL_TEXT, Recipe
 
+_BATCH_DOCUMENTS = 5_000
+# Fewer, since each takes far longer and holds a vector for each of its words.
+EMBEDDED_DOCUMENTS = 500
+
+
+def batch_size(recipe: Recipe) -> int:
+    """How many documents to hold at once."""
+    return EMBEDDED_DOCUMENTS if recipe.embedding_model else _BATCH_DOCUMENTS
+
 
 def fill_from_content(
     recipe: Recipe, values: NDArray[np.float32], rows: NDArray[np.int64], batch: Batch, *, stored: bool

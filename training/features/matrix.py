@@ -11,13 +11,9 @@ from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
 from annotations.rankings import load_scores, visible_rankings
 from training.features.choosing import choose_recipe
-from training.features.computing import derive, fill_from_content
+from training.features.computing import batch_size, derive, fill_from_content
 from training.features.recipe import Recipe
 from training.features.stored import StoredDocuments
-
-_BATCH_DOCUMENTS = 5_000
-# Fewer, since each takes far longer and holds a vector for each of its words.
-_EMBEDDED_DOCUMENTS = 500
 
 # Told the share of the work that is done.
 Progress = Callable[[float], None]
@@ -50,8 +46,8 @@ def compute_features(
 def stored_inputs(index: CandidateIndex, recipe: Recipe) -> NDArray[np.float32]:
     """The matrix with only the imported columns and rankings filled in."""
     wanted = {feature.source: column for column, feature in recipe.of_kind("packed", "sparse").items()}
-    fields = list(Field.objects.visible(index.project).filter(packed=True, name__in=wanted)) if wanted else []
-    fields.sort(key=lambda field: wanted[field.name])
+    stored = Field.objects.visible(index.project).filter(packed=True).only("name", "sparse") if wanted else []
+    fields = sorted((field for field in stored if field.name in wanted), key=lambda field: wanted[field.name])
     packed = load_features(index, fields)
     if len(fields) == len(recipe.features):
         return packed
@@ -70,9 +66,7 @@ def _compute(
 ) -> NDArray[np.float32]:
     values, done = stored_inputs(index, recipe), 0
     if recipe.reads_documents:
-        for rows, batch in documents.batches(
-            _EMBEDDED_DOCUMENTS if recipe.embedding_model else _BATCH_DOCUMENTS
-        ):
+        for rows, batch in documents.batches(batch_size(recipe)):
             fill_from_content(recipe, values, rows, batch, stored=True)
             done += len(rows)
             if progress:

@@ -13,7 +13,7 @@ from projects.errors import Refusal
 from projects.models import Project
 from training.features import Recipe
 from training.features.batch import Batch, Content
-from training.features.computing import derive, fill_from_content
+from training.features.computing import EMBEDDED_DOCUMENTS, batch_size, derive, fill_from_content
 from training.features.matrix import stored_inputs
 from training.serving.candidates import Sent, given_features, problem
 from training.serving.served import ServedModel
@@ -56,6 +56,9 @@ def rank(
         )
     # Sorted, as stored candidates are, so that the order of a request cannot reach the last digit of a score.
     new = sorted({candidate.doc_id for candidate in sent}.difference(stored.doc_ids))
+    if recipe.embedding_model and len({*new, *(c.doc_id for c in sent if c.fields)}) > EMBEDDED_DOCUMENTS:
+        message = f"A model with embeddings takes up to {EMBEDDED_DOCUMENTS} new candidates at a time."
+        raise Refusal(message, code="too_large", status=413)
     row_of = {doc_id: row for row, doc_id in enumerate([*stored.doc_ids, *new])}
     rows = np.array([row_of[candidate.doc_id] for candidate in sent], np.int64)
     values = _features(project, recipe, stored, query, sent, rows, list(row_of))
@@ -121,12 +124,16 @@ def _features(
                 "Send its features or fields, or the query_id that it is stored under."
             )
             raise problem(position, "", message)
-    if contents:
-        if query is None and stored.query_pk == _NEW_QUERY and recipe.reads_queries:
-            raise Refusal("This model matches text, so it needs the query's text in query, or a query_id.")
-        own = np.arange(len(contents))
-        batch = Batch([stored.text if query is None else query], list(contents.values()), own * 0, own)
-        fill_from_content(recipe, values, np.array(list(contents)), batch, stored=False)
+    if contents and query is None and stored.query_pk == _NEW_QUERY and recipe.reads_queries:
+        raise Refusal("This model matches text, so it needs the query's text in query, or a query_id.")
+    filled, size = np.array(list(contents)), batch_size(recipe)
+    for start in range(0, len(filled), size):
+        part = filled[start : start + size]
+        own = np.arange(len(part))
+        batch = Batch(
+            [stored.text if query is None else query], [contents[row] for row in part], own * 0, own
+        )
+        fill_from_content(recipe, values, part, batch, stored=False)
     values[rows] = np.where(given, sent_values, values[rows])
     derive(recipe, values)
     values[rows] = np.where(given, sent_values, values[rows])

@@ -30,9 +30,10 @@ def rescore(job: RunningJob) -> None:
     project = job.project
     done = project.jobs.filter(status=Job.Status.DONE)
     seen = done.filter(kind=job.row.kind).order_by("-finished_at").values_list("result", flat=True).first()
+    published = project.imports.filter(status=Import.Status.PUBLISHED)
     job.result = {
         "removals": done.filter(kind__in=("withdraw", "retire")).aggregate(Max("pk"), Count("pk")),
-        "imports": list(project.imports.filter(status=Import.Status.PUBLISHED).values_list("pk", flat=True)),
+        "imports": [str(key) for key in published.values_list("key", flat=True)],
     }
     promoted = promoted_model(project)
     versions = sorted(versions_of(project).exclude(ranking=None), key=lambda version: version != promoted)
@@ -47,8 +48,8 @@ def _changed_queries(project: Project, seen: dict[str, Any] | None, now: dict[st
     """The queries whose candidates, documents or features may have changed, or None for all."""
     if not seen or seen["removals"] != now["removals"]:
         return None
-    sources = set(now["imports"]) - set(seen["imports"])
-    if project.imports.filter(pk__in=sources, summary__counts__changed_queries__gt=0).exists():
+    sources = project.imports.filter(key__in=set(now["imports"]) - set(seen["imports"]))
+    if sources.filter(summary__counts__changed_queries__gt=0).exists():
         return None
     documents = Document.objects.filter(project=project, source__in=sources)
     touched = Q(source__in=sources) | Q(doc_id__in=documents.values("doc_id"))

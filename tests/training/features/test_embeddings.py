@@ -138,3 +138,6 @@ def test_sent_text_gets_the_values_of_stored_text_and_is_not_kept(project, folde
     assert 0 < sent["dense(all text)"] == stored["dense(all text)"]
     assert sent["maxsim(all text)"] == stored["maxsim(all text)"] == 1
     assert cached_files(folder) == before
+
+    many = {"query": "sofa", "candidates": [{"doc_id": n, "fields": {"title": "Sofa"}} for n in range(501)]}
+    assert api_as(engineer).post("/api/v1/projects/shop/rank/", many).status_code == 413

@@ -7,7 +7,7 @@ from annotations.index import load_index
 from annotations.models import Field
 from tests.building import add_query
 from tests.training.shop import DOCUMENTS, add_shop, import_rows
-from training.features import Recipe, build_features, compute_features, matrix, stored
+from training.features import Recipe, build_features, compute_features, computing, stored
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_large_project_read_in_batches_gets_the_same_values(shop, monkeypatch)
     monkeypatch.setattr(stored, "_FEW_ROWS", 0)
     monkeypatch.setattr(stored, "BATCH_ROWS", 11)
     monkeypatch.setattr(stored, "_DOCUMENTS_A_STATEMENT", 4)
-    monkeypatch.setattr(matrix, "_BATCH_DOCUMENTS", 8)
+    monkeypatch.setattr(computing, "_BATCH_DOCUMENTS", 8)
     shares = []
     batched = build_features(load_index(shop), progress=shares.append)
     assert batched.recipe == whole.recipe and len(shares) > 10

@@ -65,7 +65,7 @@ def obstacle(model: ServedModel, format: str) -> str:
         return ""
     ranker = model.ranker
     if ours := [feature.name for feature in model.recipe.features if not feature.is_imported]:
-        return f"It uses features that an engine would not have, such as {ours[0]}."
+        return f"It uses features that an engine would not have, such as “{ours[0]}”."
     if ranker.within_query:
         return "It standardises features within the query, and an engine scores one document at a time."
     if format == "onnx":
@@ -82,7 +82,9 @@ def obstacle(model: ServedModel, format: str) -> str:
 def remedy(model: ServedModel, format: str) -> str:
     kind = "" if format in ("onnx", "solr") else " --model ranknet"
     command = f"tiebreak train {model.version.project.slug} --for-export{kind}"
-    advice = f"Train a {'linear or tree ' if kind else ''}model for export: {command}"
+    advice = (
+        f"Train a {'linear or tree ' if kind else ''}model for export, and ask for it by number: {command}"
+    )
     if any(model.recipe.imported):
         return advice
     return f"Import the features that your engine logs. {advice}"
