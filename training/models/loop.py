@@ -1,0 +1,28 @@
+"""What the project remembers of the work that it does unasked."""
+
+from django.db import models
+from django.utils import timezone
+
+from projects.models import Project
+from training.models.versions import ModelVersion
+
+
+class LoopState(models.Model):
+    """Deleting it costs at most one plan and one run that were not needed."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    # What the last guided plan saw, and how long the planner rests unless the data or the question change.
+    planned_setup = models.CharField(max_length=40, blank=True)
+    planned_labels = models.CharField(max_length=60, blank=True)
+    planned_batch = models.PositiveIntegerField(default=0)
+    rests_until = models.DateTimeField(default=timezone.now)
+    # The project's revision when the last model was finished.
+    trained_revision = models.PositiveIntegerField(null=True)
+
+
+class Challenge(models.Model):
+    """Why a new model was or was not promoted automatically."""
+
+    model = models.OneToOneField(ModelVersion, models.CASCADE, related_name="challenge")
+    promoted = models.BooleanField()
+    verdict = models.CharField(max_length=300)
