@@ -141,6 +141,7 @@ class Queries:
         changed = [(self.by_pk[pk], before) for pk, before in self._before.items()]
         for entry in new + [entry for entry, _ in changed]:
             entry.twin_key = twin_key(entry.query_id, entry.text, entry.context, entry.group)
+        self._rely_on_earlier_changes({before["query_id"] for _, before in changed})
         sides = {
             split: {e.twin_key for e in self.by_pk.values() if e.split == split}
             for split in ("train", "test")
@@ -163,6 +164,11 @@ class Queries:
                 f"Held-out queries with a twin in training are left out of reports: {leaked:,}."
             )
         return changed
+
+    def _rely_on_earlier_changes(self, query_ids: set[str]) -> None:
+        """Withdrawing those imports first would restore old details over the new ones."""
+        changes = self._staging.project.imports.values_list("pk", "ledger__queries") if query_ids else []
+        self._staging.rely_on([pk for pk, changed in changes if query_ids.intersection(changed or ())])
 
 
 def _id_from(text: str) -> str:

@@ -87,7 +87,9 @@ def is_numeric(cells: pl.Series) -> bool | None:
         return True
     if cells.null_count() < len(cells) and isinstance(cells.dtype, pl.List):
         return False
-    tidy = _tidy(cells.drop_nulls().head(1000)).drop_nulls()
+    tidy = cells.drop_nulls().head(1000)
+    if tidy.dtype != pl.String or tidy.cast(pl.Float64, strict=False).fill_nan(None).has_nulls():
+        tidy = _tidy(tidy).drop_nulls()
     if tidy.is_empty():
         return None
     if tidy.str.contains(r"^0\d+$").any():

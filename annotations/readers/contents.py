@@ -10,6 +10,8 @@ from . import cells, limits
 from .columns import Column
 from .lookup import Keys, Lookup, keys_of, mix
 
+_ROWS_IN_CACHE = 200
+
 
 def encode(frame: pl.DataFrame, columns: list[Column], numbers: cells.Numbers) -> pl.Series:
     """Null where a row has no field. Empty cells are left out."""
@@ -44,8 +46,12 @@ def ids_from(contents: pl.Series) -> pl.Series:
 def feature_digests(names: list[str], features: np.ndarray) -> Keys:
     """A hash of each row. Zeros add nothing, so that it does not matter whether a file spells them out."""
     salts = [int.from_bytes(hashlib.sha256(name.encode()).digest()[:8]) | 1 for name in names]
-    bits = (np.nan_to_num(features) + np.float32(0)).view(np.uint32)
-    return mix(bits * np.array(salts, np.uint64)).sum(axis=1, dtype=np.uint64)
+    weights, digests = np.array(salts, np.uint64), np.zeros(len(features), np.uint64)
+    for start in range(0, len(features), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        bits = (np.nan_to_num(features[rows]) + np.float32(0)).view(np.uint32)
+        digests[rows] = mix(bits * weights).sum(axis=1)
+    return digests
 
 
 class FeatureIds:

@@ -11,7 +11,7 @@ import polars as pl
 from . import headers, limits
 from .mapping import Mapping
 from .problems import BadFile
-from .records import LINE, Table, rows_a_batch
+from .records import LINE, Table, gathered, rows_a_batch
 from .text import Text, too_long
 
 SEPARATORS = ",\t;|"
@@ -31,7 +31,7 @@ def read(name: str, text: Text, mapping: Mapping) -> Table:
         text.line()
     _, cells = next(_records(skipped + 1, text.line(), text, separator), (0, []))
     names = headers.name_columns(cells, skipped + 1)
-    frames = _frames(text, separator, names)
+    frames = gathered(_frames(text, separator, names))
     return Table(name, "csv", frames, text.fraction_read, point_may_group=separator == ";")
 
 

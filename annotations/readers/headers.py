@@ -91,6 +91,8 @@ def name_columns(cells: Sequence[str], line: int) -> list[str]:
     """A header row as distinct column names."""
     if len(cells) > limits.COLUMNS:
         raise too_many_columns(line)
+    if any("\0" in cell for cell in cells):
+        raise BadFile("A header holds a NUL character.", line=line)
     names = [column_name(cell, index) for index, cell in enumerate(cells)]
     for name, count in Counter(names).items():
         if count > 1:

@@ -12,7 +12,7 @@ from . import limits
 from .cells import refuse, restored_ids
 from .objects import FEATURES
 from .problems import BadFile, quote
-from .records import LINE, Table, rows_a_batch
+from .records import LINE, Table, gathered, rows_a_batch
 from .text import Text
 
 _QUERY_HEADER = re.compile(r"#\s*qid:(\S+?):\s*(.*?)(?:\*[\d.]+)?$")
@@ -22,7 +22,7 @@ _ROLES = {"qid": "query_id", "query": "query", "docid": "doc_id", "label": "grad
 
 def read(name: str, text: Text, group_sizes: np.ndarray | None) -> Table:
     frames = _Reader(PurePosixPath(name).name.removesuffix(".gz"), group_sizes).frames(text)
-    table = Table(name, "letor", frames, text.fraction_read, roles=_ROLES, kind="candidates")
+    table = Table(name, "letor", gathered(frames), text.fraction_read, roles=_ROLES, kind="candidates")
     table.numbers_its_queries = table.sparse = True
     return table
 

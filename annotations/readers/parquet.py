@@ -20,8 +20,6 @@ def read(source: Source) -> Table:
         schema = scan.collect_schema()
         total = scan.select(pl.len()).collect().item()
     names = headers.name_columns(schema.names(), 0)
-    if any("\0" in name for name in names):
-        raise BadFile("A column's name holds a NUL character.")
     if total * len(names) > limits.UNPACKED_BYTES // 4:
         raise BadFile(f"The file holds more than the limit of {limits.UNPACKED_BYTES // 4:,} cells.")
     done = 0

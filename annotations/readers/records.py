@@ -10,6 +10,7 @@ import polars as pl
 LINE = "\0line"
 BATCH_CELLS = 500_000
 BATCH_ROWS = 10_000
+BATCH_BYTES = 3 * 2**20
 
 
 @dataclass
@@ -104,6 +105,20 @@ class Batch:
 
 def rows_a_batch(columns: int) -> int:
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)))
+
+
+def gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Joins frames that have the same columns. Blocks are small, and each batch has a fixed cost."""
+    held: list[pl.DataFrame] = []
+    rows = size = 0
+    for frame in frames:
+        if held and (frame.schema != held[0].schema or rows + len(frame) > BATCH_ROWS or size > BATCH_BYTES):
+            joined, held, rows, size = pl.concat(held, rechunk=True), [], 0, 0
+            yield joined
+        held.append(frame)
+        rows, size = rows + len(frame), size + int(frame.estimated_size())
+    if held:
+        yield pl.concat(held, rechunk=True)
 
 
 def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

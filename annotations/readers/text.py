@@ -13,7 +13,7 @@ from . import limits
 from .problems import BadFile
 from .records import LINE
 
-BLOCK_CHARACTERS = 3 * 2**20
+BLOCK_CHARACTERS = 2 * 2**20
 # What spreadsheets and editors save. Other code pages cannot be told apart safely, and are named by the user.
 OTHER_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding."

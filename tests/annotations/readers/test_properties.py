@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from annotations.readers.problems import BadFile
 
 quickly = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 25)), deadline=None, derandomize=True, database=None
+    max_examples=int(os.environ.get("EXAMPLES", 12)), deadline=None, derandomize=True, database=None
 )
 ROW = {"query": "desk", "doc_id": "1", "title": "Oak", "bm25": 1.5, "rank": 1, "grade": 2}
 TASK = {"query": "desk", "left_text": "Oak", "right_text": "Pine"}

@@ -17,6 +17,9 @@ import pytest
         ("query,text\ndesk,Oak", "candidates"),
         ("query,docid,rating\ndesk,1,2.0", "grades"),
         ("qid,docid,label,worker,confidence\n1,1,2,a,0.5\n1,1,1,b,0.9", "grades"),
+        ("query,doc_id,grade,confidence\ndesk,1,2,0.9", "grades"),
+        ("query,doc_id,a,b,label\ndesk,1,0.5,0.1,1", "candidates"),
+        ("id,query,text_a,text_b,winner\n1,desk,Oak,Pine,a", "preferences"),
         ("query,left,right,probability\ndesk,1,2,0.6", "preferences"),
         ("query,text_a,text_b,winner\ndesk,Oak,Pine,a", "preferences"),
     ],
@@ -37,6 +40,11 @@ def test_labels_and_systems_are_never_features_or_shown(read):
     }
     assert reading.features() == [{"score": 7.5}]
     assert reading.contents() == [{"title": "1917", "model": "gpt", "brand_id": "12", "zip": "01234"}]
+
+
+def test_what_differs_between_two_grades_is_no_feature(read):
+    reading = read("query,doc_id,bm25,worker,grade,certainty\nq,1,7,a,2,0.9\nq,1,7,b,0,0.2\n")
+    assert reading.features() == [{"bm25": 7}] * 2
 
 
 def test_a_documents_numbers_lists_and_images(read):
