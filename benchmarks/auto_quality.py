@@ -1,7 +1,7 @@
 """Held-out NDCG@10 of `auto` beside LightGBM's and XGBoost's default rankers (`pip install xgboost-cpu`).
 
-Five folds by query: MQ2008's own, and seeded ones for the rest. All get the same features, which for the movies
-are those that Tiebreak computes, and one thread each. The better peer is chosen for each set, after the fact.
+Five folds by query: MQ2008's own, and seeded ones for the rest. All get one thread and the same features,
+which for the movies are those that Tiebreak computes. The better peer is chosen for each set, after the fact.
 """
 
 import argparse

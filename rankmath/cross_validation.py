@@ -52,18 +52,19 @@ def search(
     masks: list[np.ndarray],
     criterion: Callable[[np.ndarray], float],
     progress: Progress = no_progress,
+    slack: float = 0.0,
 ) -> Search:
-    """The setting whose out-of-fold scores have the lowest `criterion`."""
-    best = Search(learner.default, np.zeros(len(data.features), np.float32), [])
+    """The first setting whose out-of-fold scores come within `slack` of the lowest `criterion`."""
     if not masks:
-        return best
-    settings, lowest, waited = learner.settings(data), np.inf, 0
-    for setting, scores in zip(settings, held_out_scores(learner, data, masks, settings), strict=True):
+        return Search(learner.default, np.zeros(len(data.features), np.float32), [])
+    settings, tried, values, waited = learner.settings(data), [], [np.inf], 0
+    for scores in held_out_scores(learner, data, masks, settings):
         value = criterion(scores)
-        best.curve.append((setting, value))
-        progress(len(best.curve) / len(settings))
-        if value < lowest - _MIN_IMPROVEMENT:
-            best, lowest, waited = Search(setting, scores, best.curve), value, 0
-        elif (waited := waited + 1) >= learner.patience:
+        waited = 0 if value < min(values) - _MIN_IMPROVEMENT else waited + 1
+        tried.append(scores)
+        values.append(value)
+        progress(len(tried) / len(settings))
+        if waited >= learner.patience:
             break
-    return best
+    best = int(np.argmax(np.array(values[1:]) <= min(values) + max(slack, _MIN_IMPROVEMENT)))
+    return Search(settings[best], tried[best], list(zip(settings, values[1:], strict=False)))

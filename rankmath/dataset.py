@@ -75,10 +75,11 @@ class Dataset:
         sets, member_of = np.unique(self.twins, return_inverse=True)
         return np.random.default_rng(seed).permutation(len(sets))[member_of]
 
-    def sample(self, rows: int, seed: int) -> "Dataset":
+    def sample(self, rows: int, seed: int, *, count_unjudged: bool = False) -> "Dataset":
         """Whole sets of twins, at least ten, with about `rows` judged rows in all."""
-        if self.judged_rows.sum() <= rows:
+        sizes = np.diff(self.offsets) if count_unjudged else groups.sums(self.judged_rows, self.offsets)
+        if sizes.sum() <= rows:
             return self
         order = self.twin_order(seed)
-        running = np.cumsum(np.bincount(order, groups.sums(self.judged_rows, self.offsets)))
+        running = np.cumsum(np.bincount(order, sizes))
         return self.take(order < max(10, int(np.searchsorted(running, rows))))

@@ -112,7 +112,7 @@ def finish(
         scaling, inputs = scale(data, result.trial, settings)
         learner = make_learner(kind, settings, validation.judged_rows)
         fitted = learner.fit(inputs, result.setting, _part_of(progress, done, count))
-        members.append(Member(scaling, fitted.scorer.times(result.factor / count)))
+        members.append(Member(scaling, fitted.scorer.times(result.factor * best.factor / count)))
         histories.append(
             MemberHistory(
                 kind=result.trial.kind,

@@ -153,7 +153,10 @@ class LambdaRank(RankNet):
         super().__init__(pairs, int(offsets[-1]))
         gain = metrics.gains(grades)
         self._offsets, self._pair_offsets = offsets, self._bounds[offsets]
-        self._stake = (self.weight * np.fmax(np.abs(gain[self.a] - gain[self.b]), _MIN_GAIN_GAP)).astype("f4")
+        stake = self.weight * np.fmax(np.abs(gain[self.a] - gain[self.b]), _MIN_GAIN_GAP)
+        # As shares of their query's total, since gains on a long scale overflow float32.
+        stake /= groups.spread(groups.sums(stake, self._pair_offsets), self._pair_offsets)
+        self._stake = stake.astype(np.float32)
         self._query_weight = groups.sums(self.weight, self._pair_offsets)
         self._discounts = metrics.discounts(int(np.diff(offsets).max())).astype(np.float32)
         # Tied scores must not be ordered by row, since files are often sorted by grade.

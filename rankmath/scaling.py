@@ -10,6 +10,7 @@ from rankmath import groups
 Scope = Literal["fixed", "query", "both"]
 
 _SAMPLE_ROWS = 50_000
+_SAMPLE_VALUES = 10_000_000
 _CHUNK_VALUES = 250_000
 _HEAVY_KURTOSIS = 10.0
 # Keeps rounding noise in a feature that is constant within a query from being blown up to unit size.
@@ -99,8 +100,8 @@ class Scaling:
 
 def fit_scaling(features: np.ndarray, scope: Scope = "fixed", *, affine: bool = False) -> Scaling:
     """Choose the constants from training candidates. `affine` keeps to what a search engine can do."""
-    step = -(-len(features) // _SAMPLE_ROWS)
-    rows = np.random.default_rng(0).choice(len(features), _SAMPLE_ROWS) if step > 1 else slice(None)
+    size = min(_SAMPLE_ROWS, _SAMPLE_VALUES // max(features.shape[1], 1))
+    rows = np.random.default_rng(0).choice(len(features), size) if len(features) > size else slice(None)
     sample = np.array(features[rows].T, np.float64, order="C")
     missing = np.isnan(sample)
     fill, tail, center, scale = np.zeros((4, len(sample)))

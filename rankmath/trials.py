@@ -16,6 +16,8 @@ from rankmath.scaling import Scaling, Scope, fit_scaling
 _LINEAR_ROWS = 50_000
 _NONLINEAR_ROWS = 160_000
 _MAX_VALUES = 25_000_000
+# A lighter penalty must lower the log loss summed over all answers by this much, or it is taken for noise.
+_SLACK = 2.0
 _FACTOR_RANGE = (0.05, 20.0)
 
 
@@ -49,6 +51,7 @@ class Validation:
         self.held = sum(self.masks, np.zeros(self.data.query_count, bool))
         self._pairs = self.data.pairs.take(self.held[self.data.pair_queries])
         self._loss = RankNet(self._pairs, len(self.data.grades))
+        self.answers = max(self._loss.total_weight, 1.0)
         self._k = settings.k
 
     def calibrate(self, scores: np.ndarray) -> tuple[float, float]:
@@ -108,8 +111,9 @@ def run_trial(
 ) -> TrialResult:
     _, inputs = scale(validation.sample, trial, settings)
     learner = make_learner(KINDS[trial.kind], settings, validation.judged_rows)
+    slack = _SLACK / validation.answers if KINDS[trial.kind].scorer == "linear" else 0.0
     found = cross_validation.search(
-        learner, inputs, validation.masks, lambda scores: validation.calibrate(scores)[1], progress
+        learner, inputs, validation.masks, lambda scores: validation.calibrate(scores)[1], progress, slack
     )
     factor, _ = validation.calibrate(found.scores)
     setting = found.setting

@@ -38,9 +38,9 @@ WORDINGS = {
         "query": "Within each query",
     },
     "selection": {
-        "stratified": "A bounded sample, stratified by grade gap",
+        "stratified": "A sample by grade gap",
         "all": "All pairs",
-        "hard": "Hard pairs under the promoted model",
+        "hard": "Hard for the promoted model",
     },
     "weighting": {"answers": "By their answers", "equal": "Equally", "pairs": "By their pairs"},
 }

@@ -9,6 +9,7 @@ from annotations.labels import load_labels
 from annotations.models import Query
 from projects.api.json import to_json
 from projects.jobs import RunningJob
+from projects.models import Project
 from rankmath.dataset import Dataset
 from rankmath.pairs import Pairs
 from training import readiness
@@ -50,16 +51,29 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         summary=_summary(data, targets, paired),
         feature_names=matrix.recipe.names,
         feature_state=store(_FOLDER, "json", lambda file: file.write(to_json(matrix.recipe.to_dict()))),
-        features=store(_FOLDER, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
+        features=_stored_already(job.project, data.features)
+        or store(_FOLDER, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
         arrays=store(_FOLDER, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
     )
 
 
 def load_dataset(pair_set: PairSet) -> Dataset:
-    features = np.asarray(np.load(pair_set.features.path, mmap_mode="r"))
     with np.load(pair_set.arrays.path) as arrays:
         pairs = Pairs(arrays["a"], arrays["b"], arrays["target"], arrays["weight"])
-        return Dataset(features, arrays["offsets"], pairs, arrays["grades"], arrays["twins"])
+        return Dataset(_features(pair_set), arrays["offsets"], pairs, arrays["grades"], arrays["twins"])
+
+
+def _features(pair_set: PairSet) -> np.ndarray:
+    return np.asarray(np.load(pair_set.features.path, mmap_mode="r"))
+
+
+def _stored_already(project: Project, features: np.ndarray) -> str | None:
+    """The last pair set's file, if it holds the same: features are most of the bytes, and seldom change."""
+    last = project.pair_sets.order_by("pk").last()
+    if last is None or not last.features.storage.exists(str(last.features.name)):
+        return None
+    same = np.array_equal(_features(last).view(np.uint32), features.view(np.uint32))
+    return last.features.name if same else None
 
 
 def _summary(data: Dataset, targets: Targets, paired: np.ndarray) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def fit_details(fit: rankmath.Fit, data: Dataset) -> dict[str, Any]:
 
 def _importances(ranker: rankmath.Ranker, data: Dataset) -> list[dict[str, Any]]:
     """How far each feature moves a candidate from its query's mean score, most first."""
-    sample = data.sample(_IMPORTANCE_ROWS, seed=0)
+    sample = data.sample(_IMPORTANCE_ROWS, seed=0, count_unjudged=True)
     parts = ranker.explain(sample.features, sample.offsets)
     sizes = np.abs(groups.centered(parts, sample.offsets)).mean(axis=0)
     shares, scorer = sizes / (sizes.sum() or 1.0), ranker.members[0].scorer

@@ -96,6 +96,20 @@ def test_auto_leaves_the_linear_model_where_it_fails(for_export):
         (member,) = fit.ranker.members
         assert member.scaling.is_affine
         assert member.scorer.name == "trees"
+    else:
+        assert fit.members[0]["kind"] == "ranknet"  # the answers are few
+
+
+def test_few_answers_and_many_features_keep_a_heavy_penalty():
+    for seed in range(5):
+        data = graded(queries=30, candidates=2, features=100, seed=seed)
+        fit = rankmath.fit(data.features, data.offsets, grades=data.grades, kind="ranknet", scaling="fixed")
+        assert fit.members[0]["setting"] >= 30
+
+
+def test_grades_on_a_long_scale_do_not_overflow():
+    fit = rankmath.fit(TRAIN.features, TRAIN.offsets, grades=TRAIN.grades * 60, kind="lambdarank")
+    assert held_out_ndcg(fit.ranker) > 0.9
 
 
 def test_scaling_within_the_query_is_taken_where_queries_differ_in_scale():
