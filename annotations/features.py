@@ -29,8 +29,12 @@ def load_features(index: CandidateIndex, fields: Sequence[Field]) -> NDArray[np.
         taken, columns, omitted = layouts[layout]
         rows = index.rows(np.frombuffer(candidate_ids, "<i8"))
         values = np.frombuffer(packed, "<f4").reshape(len(rows), -1)[rows >= 0]
-        rows = rows[rows >= 0, None]
-        features[rows, columns] = values[:, taken]
+        rows = rows[rows >= 0]
+        if len(columns) == len(fields):
+            # Whole rows are copied several times as fast as cells.
+            features[rows] = values.take(taken[columns.argsort()], axis=1)
+            continue
+        features[rows[:, None], columns] = values[:, taken]
         if sparse and len(omitted):
-            features[rows, omitted] = np.nan_to_num(features[rows, omitted])
+            features[rows[:, None], omitted] = np.nan_to_num(features[rows[:, None], omitted])
     return features

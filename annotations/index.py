@@ -26,7 +26,9 @@ class Positions:
 
     def __call__(self, ids: ArrayLike) -> NDArray[np.int64]:
         """Each id's position, or -1 where it is absent or NaN."""
-        wanted = np.nan_to_num(ids, nan=-1).astype(np.int64)
+        wanted = np.asarray(ids)
+        if wanted.dtype != np.int64:
+            wanted = np.nan_to_num(wanted, nan=-1).astype(np.int64)
         found = np.searchsorted(self._sorted, wanted)
         return np.where(self._sorted[found] == wanted, self._order[found], -1)
 

@@ -1,6 +1,7 @@
 """Reading and writing rows by the million, where model instances would cost ten times the time."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from django.db import connection, models, transaction
 from numpy.typing import NDArray
 
 FETCH_SIZE = 50_000
+ROWS_A_STATEMENT = 250
 
 
 def insert_rows(
@@ -25,14 +27,18 @@ def insert_rows(
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in [*(fields[name] for name in names), *shared]]
     target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
-    full_rows: Any = ((*row, *tail) for row in rows)
     with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in full_rows:
-                    copy.write_row(row)
-        else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", full_rows)
+                for row in rows:
+                    copy.write_row((*row, *tail))
+            return
+        # Binding the shared values once a statement is twice as fast as `executemany`.
+        remaining, slots = iter(rows), f"({', '.join('?' * len(names))})"
+        while batch := list(islice(remaining, ROWS_A_STATEMENT)):
+            values = ", ".join([slots] * len(batch))
+            sql = f"INSERT INTO {target} SELECT *{', ?' * len(tail)} FROM (VALUES {values})"
+            connection.connection.execute(sql, [*tail, *chain.from_iterable(batch)])
 
 
 def read_numbers(queryset: models.QuerySet[Any], *names: str) -> NDArray[np.float64]:

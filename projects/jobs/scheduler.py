@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import NoReturn
 
 from django.conf import settings
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import Q
 from django.utils import timezone
 
@@ -48,8 +48,9 @@ def run_forever() -> NoReturn:
             if time.monotonic() >= due[check]:
                 try:
                     check()
-                except Exception:
-                    logger.exception("%s failed, and will be tried again", check.__name__)
+                except Exception as error:
+                    expected = isinstance(error, OperationalError | InterfaceError)
+                    logger.error("%s will be tried again: %s", check.__name__, error, exc_info=not expected)
                     connection.close()
                     time.sleep(1)
                 due[check] = time.monotonic() + seconds
