@@ -46,11 +46,11 @@ def spread_chart(values: np.ndarray, axis: str, bounds: tuple[float, float] | No
     reach = max(np.abs(values).max(), 0.01) * 1.05
     counts, edges = np.histogram(values, *((20, bounds) if bounds else (21, (-reach, reach))))
     series = Series("", (edges[1:] + edges[:-1]) / 2, counts)
-    return Chart("columns", f"How many queries have each {axis}", [series], axis, "Queries")
+    return Chart("columns", f"{axis}: how many queries have each value", [series], axis, "Queries")
 
 
 def difference_chart(board: Scoreboard) -> Chart | None:
-    return spread_chart(board.ndcg(board.ranking) - board.ndcg(board.against), "difference in NDCG")
+    return spread_chart(board.ndcg(board.ranking) - board.ndcg(board.against), "Difference in NDCG")
 
 
 def calibration_chart(steps: list[CalibrationStep]) -> Chart | None:

@@ -15,9 +15,9 @@ import numpy as np
 
 from rankmath.readings import Answers, Beliefs, Readings
 
-FIDELITIES = np.array([-0.9, -0.75, -0.5, 0.0, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.95])
+FIDELITIES = np.array([-0.9, -0.75, -0.5, -0.25, 0.0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.95])
 # What is believed of a crowd before its answers are seen, and how many annotators that belief is worth.
-CROWD_PRIOR = np.array([1, 1, 1, 8, 4, 8, 13, 18, 20, 16, 10]) / 100
+CROWD_PRIOR = np.array([1, 1, 0.5, 0.5, 7, 2, 3, 8, 13, 18, 20, 16, 10]) / 100
 CROWD_PRIOR_STRENGTH = 8
 # An annotator is flagged when it is this likely that their fidelity is under half the crowd's standard.
 FLAG_CONFIDENCE = 0.6

@@ -49,7 +49,7 @@ def test_versions_are_rescored_on_todays_labels(project, train, pages_as, engine
     assert first["ndcg"] < then
     assert (first["promoted"], first["judgments"], second["judgments"]) == (True, 32, 320)
     assert second["step"]["difference"] == pytest.approx(second["ndcg"] - first["ndcg"])
-    assert "last doubling" in history["verdict"]
+    assert "from 32 to 320 judgments" in history["verdict"]
     assert b"Model 2" in pages_as(engineer).get(PAGES + "versions/").content
 
 
@@ -62,7 +62,7 @@ def test_the_learning_curve_comes_from_a_worker_and_ends_at_the_linear_model(
     points = api.get(API + "learning-curve/").json()["points"]
     assert [point["queries"] for point in points] == [2, 5, 10, 20, 40]
     assert points[0]["ndcg"] < points[-1]["ndcg"] == pytest.approx(held_out_report(project)["ndcg"], abs=0.01)
-    assert b"last doubling" in pages_as(engineer).get(PAGES + "learning-curve/").content
+    assert b"from 160 to 320 judgments" in pages_as(engineer).get(PAGES + "learning-curve/").content
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,8 @@ def test_the_learning_curve_comes_from_a_worker_and_ends_at_the_linear_model(
 )
 def test_a_curve_is_flat_only_if_a_worthwhile_gain_is_ruled_out(outcome, interval, trend):
     assert (
-        trend_of({"outcome": outcome, "difference": np.mean(interval), "difference_ci": interval})[0] == trend
+        trend_of({"outcome": outcome, "difference": np.mean(interval), "difference_ci": interval}, 1, 2)[0]
+        == trend
     )
 
 

@@ -89,7 +89,11 @@ def _compute(project: Project, k: int, source: str | None, progress: Callable[[f
                 )
             )
     doubling = differences([(sides[-1], sides[-2])])[0] if len(sides) > 1 else None
-    trend, verdict = trend_of(doubling) if doubling else ("withheld", TOO_FEW)
+    trend, verdict = (
+        trend_of(doubling, *(point["judgments"] for point in points[-2:]))
+        if doubling
+        else ("withheld", TOO_FEW)
+    )
     chance = mean_figure(held.chance(k))
     basis = {
         "metric": metric_name(held.relevance.source, k),

@@ -91,8 +91,10 @@ def _compute(project: Project, k: int, source: str | None, numbers: list[int]) -
     for version, step in zip(versions[1:], steps, strict=True):
         version["step"] = step
     counts = [version["judgments"] for version in versions]
-    halves = [side for side, count in zip(sides, counts, strict=True) if count <= counts[-1] / 2]
-    trend, verdict = trend_of(differences([(sides[-1], halves[-1])])[0]) if halves else ("withheld", NO_HALF)
+    half = max((at for at, count in enumerate(counts) if count <= counts[-1] / 2), default=None)
+    trend, verdict = "withheld", NO_HALF
+    if half is not None:
+        trend, verdict = trend_of(differences([(sides[-1], sides[half])])[0], counts[half], counts[-1])
     chance = mean_figure(held.chance(k))
     basis = {
         "metric": metric_name(held.relevance.source, k),
