@@ -29,10 +29,8 @@ def change_fields(project: Project, changes: Mapping[Field, Mapping[str, Any]]) 
 
 
 def _check(project: Project, field: Field, *, retyped: bool) -> None:
-    if field.packed and (field.shown or field.type != Field.Type.NUMBER):
-        raise Refusal(
-            f"“{field.name}” came as a feature of candidates: it stays a number, and cannot be shown."
-        )
+    if field.packed and field.type != Field.Type.NUMBER:
+        raise Refusal(f"“{field.name}” came as a feature of candidates, so it stays a number.")
     if field.feature and field.type in (Field.Type.IMAGE, Field.Type.LINK):
         raise Refusal(f"“{field.name}” cannot be a feature: only text and numbers can.")
     if retyped and field.type == Field.Type.NUMBER:

@@ -3,17 +3,20 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from rest_framework.exceptions import ValidationError
 
 from annotations.desk.fields import change_fields
 from annotations.desk.fields_api import FieldSerializer
-from annotations.desk.screens import shown_fields
-from annotations.documents import current_documents
-from annotations.markup import document_html
+from annotations.desk.showing import current_contents, show
 from annotations.models import Candidate, Field, Query
 from projects.access import MemberRequest, project_page
 from projects.configuration import change_settings
 from projects.errors import Refusal
 from projects.models import Project, Role
+
+# More imported features than this are listed apart, with a tick box each.
+MOST_FEATURES_IN_TABLE = 30
+_FIELD = FieldSerializer()
 
 
 @project_page(Role.ADMIN)
@@ -27,10 +30,13 @@ def fields(request: MemberRequest, project: Project) -> HttpResponse:
         change_settings(project, {"highlight_terms": "highlight_terms" in request.POST}, by=request.user)
         messages.success(request, "The fields are saved.")
         return redirect("fields", project.slug)
+    packed = [field for field in everything if field.packed]
+    features = [field for field in packed if not field.shown] if len(packed) > MOST_FEATURES_IN_TABLE else []
+    in_grid = {field.pk for field in features}
     context = {
         "everything": everything,
-        "document_fields": [field for field in everything if not field.packed],
-        "features": [field for field in everything if field.packed],
+        "table": [field for field in everything if field.pk not in in_grid],
+        "features": features,
         "types": Field.Type.choices,
         "preview": _preview(project),
     }
@@ -39,17 +45,15 @@ def fields(request: MemberRequest, project: Project) -> HttpResponse:
 
 def _posted(form: QueryDict, field: Field) -> dict[str, Any]:
     data: dict[str, Any] = {name: f"{name}-{field.pk}" in form for name in ("shown", "feature")}
-    if field.packed:
-        return data
-    data |= {name: form.get(f"{name}-{field.pk}") for name in ("type", "position")}
-    serializer = FieldSerializer(data=data)
-    if not serializer.is_valid():
-        raise Refusal(f"Give “{field.name}” one of the types, and a whole number for its order.")
-    return serializer.validated_data
+    data |= {name: form.get(f"{name}-{field.pk}", getattr(field, name)) for name in ("type", "position")}
+    try:
+        return _FIELD.run_validation(data)
+    except ValidationError:
+        raise Refusal(f"Give “{field.name}” one of the types, and a whole number for its order.") from None
 
 
 def _preview(project: Project) -> str:
     query = Query.objects.visible(project).order_by("query_id").first()
-    candidates = Candidate.objects.published(project).filter(query=query).values_list("query", "doc_id")[:20]
-    version = next(filter(None, current_documents(project, candidates if query else [])), None)
-    return document_html(shown_fields(project), version.content) if version else ""
+    candidates = list(Candidate.objects.published(project).filter(query=query)[:20]) if query else []
+    shown = show(project, current_contents(project, candidates), html=True)
+    return max((one["html"] for one in shown), key=len, default="")

@@ -117,6 +117,11 @@ def take_seat(project: Project, user: User) -> Sitter | None:
     return Sitter(rows[0][0], not rows[0][2], Place(**orjson.loads(rows[0][1]))) if rows else None
 
 
+def lock_every_seat(project: Project) -> None:
+    """For changing assignments that people may be answering. The queue must be locked."""
+    list(Seat.objects.filter(project=project).select_for_update().values_list("pk"))
+
+
 def annotator_for(project: Project, user: User) -> Annotator:
     """The user as an annotator, with a seat. A person's imported answers under their name are theirs."""
     annotators = Annotator.objects.filter(project=project)

@@ -10,11 +10,10 @@ from django.urls import reverse
 from annotations.desk.disputes import current_tallies
 from annotations.desk.naming import named_pairs
 from annotations.desk.overlap import item_of
-from annotations.desk.screens import shown_candidate, shown_fields
 from annotations.desk.serializers import NamedPairSerializer
+from annotations.desk.showing import current_contents, show
 from annotations.desk.verdicts import Verdict, give_verdict, remove_verdict
 from annotations.desk.wording import VOTE_WORDS, answer_words
-from annotations.documents import current_documents
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Candidate, Gold, Judgment, Ruling
@@ -62,17 +61,10 @@ def pair(request: MemberRequest, project: Project, left: int, right: int | None 
     def seen_from_here(value: float, first: int) -> float:
         return value if first == left else 1 - value
 
-    fields = shown_fields(project)
-    versions = current_documents(project, [(query.pk, one.doc_id) for one in candidates])
+    shown = show(project, current_contents(project, candidates), html=True)
     context = {
         "query": query,
-        "candidates": [
-            {
-                **shown_candidate(fields, one.doc_id, version.content if version else {}, html=True),
-                "doc_id": one.doc_id,
-            }
-            for one, version in zip(candidates, versions, strict=True)
-        ],
+        "candidates": [(one.doc_id, seen["html"]) for one, seen in zip(candidates, shown, strict=True)],
         "options": [(f"{value:g}", value, words) for value, words in options.items()],
         "verdicts": {
             name: verdict and {"value": seen_from_here(verdict.value, verdict.left_id)}

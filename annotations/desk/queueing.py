@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django.db.models import F, Q
 
-from annotations.desk.locks import QueueState, locked_queue
+from annotations.desk.locks import QueueState, lock_every_seat, locked_queue
 from annotations.desk.overlap import OPEN, Item, item_of, move, note_imported_answers, recount, wanted
 from annotations.models import Assignment, Candidate, Judgment, Lane, Question
 from projects.bulk import insert_rows
@@ -153,6 +153,7 @@ def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
         with locked_queue(project) as queue:
             questions = Question.objects.filter(pk__in=find_questions(batch).values()).exclude(lane=Lane.GOLD)
             pks = list(questions.values_list("pk", flat=True))
+            lock_every_seat(project)
             Assignment.objects.filter(question__in=pks).update(state=Assignment.State.OUTDATED)
             Question.objects.filter(pk__in=pks).update(reason=Reason.CHANGED, imported=0, extra=0)
             recount(project, queue, pks)

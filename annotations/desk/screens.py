@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from annotations.desk.dealing import Dealt
 from annotations.desk.locks import Sitter
+from annotations.desk.showing import Content, show
 from annotations.desk.sql import askable, insert, marks, published, run, stored_time
-from annotations.markup import EMPTY, document_html
 from annotations.models import Assignment
 from projects.models import Project
 
@@ -20,10 +20,10 @@ _NEWEST_DOCUMENT = f"""SELECT max(d.id) FROM annotations_document d
     WHERE d.project_id = %s AND d.doc_id = c.doc_id AND {published("d")}"""
 _SCREENS = """
     SELECT a.id, a.asking, a.top_grade, a.side,
-        (SELECT side FROM annotations_assignment WHERE lead_id = a.id), y.query_id, y.text, y.context,
-        (SELECT doc_id FROM annotations_candidate WHERE id = a.left_id),
+        (SELECT side FROM annotations_assignment WHERE lead_id = a.id), y.id, y.query_id, y.text, y.context,
+        a.left_id, (SELECT doc_id FROM annotations_candidate WHERE id = a.left_id),
         (SELECT content FROM annotations_document WHERE id = a.left_document_id),
-        (SELECT doc_id FROM annotations_candidate WHERE id = a.right_id),
+        a.right_id, (SELECT doc_id FROM annotations_candidate WHERE id = a.right_id),
         (SELECT content FROM annotations_document WHERE id = a.right_document_id)
     FROM annotations_assignment a JOIN annotations_query y ON y.id = a.query_id WHERE a.id IN """
 
@@ -90,34 +90,11 @@ def _current_documents(project: Project, candidates: Collection[int]) -> dict[in
     return dict(run(sql, project.pk, project.pk, *candidates))
 
 
-def shown_fields(project: Project) -> list[tuple[str, str]]:
-    """Names and types, in the admin's order."""
-    sql = f"""SELECT name, type FROM annotations_field f
-        WHERE project_id = %s AND shown AND {published("f")} ORDER BY position, name"""
-    return run(sql, project.pk)
-
-
-def shown_candidate(
-    fields: Sequence[tuple[str, str]], doc_id: str, content: dict[str, Any], *, html: bool
-) -> dict[str, Any]:
-    """All that may leave the server. An id can give away a system, so it goes only if nothing else does."""
-    values = {name: content[name] for name, _ in fields if content.get(name) not in EMPTY}
-    if html:
-        return {"html": document_html(fields, values) or document_html([("id", "text")], {"id": doc_id})}
-    return {"fields": values} if values else {"fields": {}, "doc_id": doc_id}
-
-
 def read_screens(project: Project, pks: Sequence[int], *, html: bool) -> list[dict[str, Any]]:
     if not pks:
         return []
-    fields, screens = shown_fields(project), {}
-
-    def candidate(doc_id: str | None, content: str | None) -> dict[str, Any] | None:
-        if doc_id is None:
-            return None
-        return shown_candidate(fields, doc_id, orjson.loads(content or "{}"), html=html)
-
-    for pk, asking, top_grade, side, second_side, query_id, text, context, *both in run(
+    screens, contents = {}, {}
+    for pk, asking, top_grade, side, second_side, query, query_id, text, context, *both in run(
         _SCREENS + marks(pks), *pks
     ):
         screens[pk] = {
@@ -126,7 +103,12 @@ def read_screens(project: Project, pks: Sequence[int], *, html: bool) -> list[di
             "top_grade": top_grade,
             "to_grade": [one.name.lower() for one in (Side.LEFT, Side.RIGHT) if one in (side, second_side)],
             "query": {"id": query_id, "text": text, "context": context},
-            "left": candidate(*both[:2]),
-            "right": candidate(*both[2:]),
+            "left": None,
+            "right": None,
         }
+        for name, (candidate, doc_id, document) in (("left", both[:3]), ("right", both[3:])):
+            if candidate:
+                contents[pk, name] = Content(candidate, query, doc_id, orjson.loads(document or "{}"))
+    for (pk, name), shown in zip(contents, show(project, list(contents.values()), html=html), strict=True):
+        screens[pk][name] = shown
     return [screens[pk] for pk in pks]

@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotations.desk.locks import QueueState, locked_queue
+from annotations.desk.locks import QueueState, lock_every_seat, locked_queue
 from annotations.desk.overlap import note_imported_answers, recount, wanted
 from annotations.desk.progress import held_assignments
 from annotations.desk.queueing import add_questions, batches
@@ -51,6 +51,7 @@ def follow_project(project: Project, queue: QueueState) -> None:
         gold = Gold.objects.filter(project=project).order_by("query").values_list("query", "left", "right")
         for batch in batches(list(gold) if not queue.overlap_settings else []):
             add_questions(project, queue, batch, Judgment.Reason.GOLD)
+    lock_every_seat(project)
     held = held_assignments(project)
     if screen != queue.screen_settings:
         release(

@@ -6,8 +6,7 @@ from typing import Any
 
 from django.utils.text import Truncator
 
-from annotations.desk.screens import shown_fields
-from annotations.documents import current_documents
+from annotations.desk.showing import current_contents, shown_fields
 from annotations.models import Candidate
 from projects.models import Project
 
@@ -28,12 +27,11 @@ def tally_words(answers: Iterable[tuple[float, int]], *, grading: bool) -> list[
 
 def add_titles(project: Project, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Gives each row `titles` for its `left` and `right`: the start of the first shown text, else the id."""
-    texts = [name for name, kind in shown_fields(project) if kind in ("text", "markdown")]
+    texts = [name for name, kind, _ in shown_fields(project) if kind in ("text", "markdown")]
     candidates: list[Candidate] = [row[side] for row in rows for side in ("left", "right") if row[side]]
-    versions = current_documents(project, [(one.query_id, one.doc_id) for one in candidates])
     titles = {}
-    for candidate, version in zip(candidates, versions, strict=True):
-        values = [version.content.get(name) for name in texts] if version else []
+    for candidate in current_contents(project, candidates):
+        values = [candidate.document.get(name) for name in texts]
         text = next((value for value in values if value and isinstance(value, str)), candidate.doc_id)
         titles[candidate.pk] = Truncator(text).chars(70)
     for row in rows:

@@ -7,7 +7,7 @@ from tests.building import add_query
 @pytest.fixture
 def pks(project):
     documents = {name: {"title": "Oak", "body": "*Solid*", "price": 90} for name in "ab"}
-    add_query(project, "q", documents, features=[[1], [2]])
+    add_query(project, "q", documents, features=[[9.99], [2]])
     return dict(Field.objects.values_list("name", "pk"))
 
 
@@ -31,10 +31,16 @@ def test_the_page_sets_what_the_desk_shows(pks, admin, pages_as, judge):
         ("title", {"type": "image"}, 400),
         ("title", {"type": "number"}, 400),
         ("title", {"position": 10**12}, 400),
-        ("f1", {"shown": True}, 400),
+        ("f1", {"type": "text"}, 400),
         ("f1", {"feature": False}, 200),
     ],
 )
 def test_the_api_refuses_what_cannot_work(project, pks, admin, api_as, name, change, status):
     assert api_as(admin).patch(f"/api/v1/projects/shop/fields/{pks[name]}/", change).status_code == status
     assert Field.objects.filter(name=name, **change).exists() == (status == 200)
+
+
+def test_an_imported_feature_can_be_shown_too(pks, admin, api_as, judge):
+    api_as(admin).patch(f"/api/v1/projects/shop/fields/{pks['f1']}/", {"shown": True})
+    [assignment] = judge.take()
+    assert {assignment[side]["fields"]["f1"] for side in ("left", "right")} == {9.99, 2}

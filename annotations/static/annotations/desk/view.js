@@ -17,6 +17,7 @@ const TROUBLES = {
   offline: "The server cannot be reached. Your answers are kept in this browser, and will be sent when it is back.",
   "signed-out": "You have been signed out. Your answers are kept in this browser, and will be sent once you sign in.",
 };
+const LONG_CHARACTERS = 900;
 const INSTRUCTIONS_CLOSED = `tiebreak/${setup.owner}/instructions-closed`;
 
 let lastQuery;
@@ -65,11 +66,12 @@ export function showCard(card, { remark = "", comment = "", correcting = false }
     element(side).classList.toggle("reference", card.asking === "grade" && !card.to_grade.includes(side));
   }
   element("pair").dataset.assignment = card.id;
+  element("pair").classList.toggle("long", element("pair").textContent.length > LONG_CHARACTERS);
   element("comment").value = comment;
   element("comment").hidden = !comment;
   element("cancel").hidden = !correcting;
   const isNewQuery = showQuery(card, remark);
-  element("stage").scrollTop = 0;
+  element("stage").scrollTo(0, 0);
   if (document.activeElement === document.body) element("stage").focus();
 
   const candidates = Object.entries(LETTERS).map(([side, letter]) => `${letter}: ${summaryOf(card.elements[side])}.`);
