@@ -15,7 +15,9 @@ def revise_rows(model: Any, values_by_pk: dict[int, dict[str, Any]]) -> None:
     fields = [model._meta.get_field(name) for name in next(iter(values_by_pk.values()))]
     quote = connection.ops.quote_name
     assignments = ", ".join(f"{quote(field.column)} = %s" for field in fields)
-    rows = [[*(_as_text(values[field.name]) for field in fields), pk] for pk, values in values_by_pk.items()]
+    rows: list[list[Any]] = [
+        [*(_as_text(values[field.name]) for field in fields), pk] for pk, values in values_by_pk.items()
+    ]
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE id = %s", rows)
 
