@@ -16,6 +16,7 @@ FEATURES, FIELDS = "features.", "fields."
 # Objects whose members are all features, or all a document's fields.
 _PREFIXES = {"features": FEATURES, **dict.fromkeys(["fields", "documentfields", "document", "doc"], FIELDS)}
 _NONE = type(None)
+_NESTED = (dict, list)
 _BATCH_CHARACTERS = 8 * 2**20
 
 
@@ -24,7 +25,8 @@ def frames(rows: Iterable[tuple[int, int, Any]]) -> Iterator[pl.DataFrame]:
     lines: list[int] = []
     batch: list[dict[str, Any]] = []
     names: set[str] = set()
-    characters = members = 0
+    characters = width = 0
+    room = rows_a_batch(width)
     for line, size, row in rows:
         if not isinstance(row, dict):
             raise BadFile(f"Each row must be an object of named values, and this is {quote(row)}.", line=line)
@@ -32,17 +34,14 @@ def frames(rows: Iterable[tuple[int, int, Any]]) -> Iterator[pl.DataFrame]:
         batch.append(row)
         names.update(row)
         characters += size
-        members = max(
-            members, *(len(value) for value in map(row.get, _NESTED) if isinstance(value, dict | list)), 0
-        )
-        if len(batch) >= rows_a_batch(len(names) + members) or characters > _BATCH_CHARACTERS:
+        features = row.get("features")
+        if (cells := len(names) + (len(features) if isinstance(features, _NESTED) else 0)) > width:
+            width, room = cells, rows_a_batch(cells)
+        if len(batch) >= room or characters > _BATCH_CHARACTERS:
             yield frame(lines, batch)
             lines, batch, characters = [], [], 0
     if batch:
         yield frame(lines, batch)
-
-
-_NESTED = ("features", "Features")
 
 
 def frame(lines: Sequence[int], rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
