@@ -2,9 +2,9 @@
 
     python -m benchmarks.import_export [--candidates 100000] [--databases sqlite postgresql]
 
-Both get the same generated text and simulated answers, over HTTP. Label Studio holds two candidates in a task,
-and each pair has two judgments. Its export repeats the tasks' text, so Tiebreak's is also timed together with
-its export of the candidates.
+Both get the same generated text and simulated answers, over HTTP. A task in Label Studio holds two
+candidates, and each pair has two judgments. Its export repeats the tasks' text, so Tiebreak's is also timed
+together with its export of the candidates.
 """
 
 import argparse
@@ -26,6 +26,8 @@ from tests.harness import Postgres, Site, wait_for
 
 PAIRS_A_QUERY = 10
 TEXT_CHARACTERS = 300
+# Both servers first import a few, so that neither is timed while it loads its code.
+WARM_UP_PAIRS = 10
 ANSWERS = ["left", "right"]
 
 # The query, the left text and the right text.
@@ -54,6 +56,8 @@ def time_label_studio(pairs: list[Pair], home: Path, postgres: Postgres | None) 
         [{"data": dict(zip(("query", "left", "right"), pair, strict=True))} for pair in pairs]
     )
     with LabelStudio(home, postgres) as peer:
+        peer.import_pairs(warm_up := peer.new_project(), pairs[:WARM_UP_PAIRS], ANSWERS)
+        peer.export(warm_up)
         plain, judged = peer.new_project(), peer.new_project(overlap=len(ANSWERS))
         importing, count = timed(lambda: peer.import_json(plain, tasks))
         assert count == len(pairs)
@@ -88,15 +92,22 @@ def upload(api: httpx.Client, table: bytes) -> None:
     assert outcome["status"] == "published", outcome
 
 
+def wait_until_idle(api: httpx.Client) -> None:
+    wait_for(lambda: all(job["finished_at"] for job in api.get("jobs/").json()["results"]), "the worker")
+
+
 def time_tiebreak(pairs: list[Pair], postgres: Postgres | None) -> dict[tuple[str, str], float]:
     candidates, judgments = tables_of(pairs)
     database, times = postgres.new_database() if postgres else "", {}
     with tempfile.TemporaryDirectory() as folder, Site(folder, DATABASE_URL=database) as site:
         api = site.api("pairs", site.token("engineer", "pairs", "engineer"))
+        warm_up = site.api("warm-up", site.token("engineer", "warm-up", "engineer"))
         site.serve()
+        upload(warm_up, tables_of(pairs[:WARM_UP_PAIRS])[0])
+        wait_until_idle(warm_up)
         times["import", "by API"], _ = timed(lambda: upload(api, candidates))
         upload(api, judgments)
-        wait_for(lambda: all(job["finished_at"] for job in api.get("jobs/").json()["results"]), "the worker")
+        wait_until_idle(api)
 
         def download(path: str, header: int = 0) -> float:
             seconds, content = timed(lambda: api.get(f"exports/{path}").raise_for_status().content)

@@ -13,8 +13,10 @@ from annotations.index import CandidateIndex
 from annotations.models import Candidate, Field, Query
 from projects.models import Project
 
+CANDIDATE_COLUMNS = ("pk", "query_id", "doc_id", "system", "retired")
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class Described:
     id: int
     doc_id: str
@@ -39,8 +41,8 @@ def describe(project: Project, query: Query, candidates: Sequence[Candidate]) ->
     return describe_rows(index, candidates)
 
 
-def describe_rows(index: CandidateIndex, candidates: Sequence[Candidate]) -> list[Described]:
-    """`candidates` are the index's rows. A missing feature is left out."""
+def describe_rows(index: CandidateIndex, candidates: Sequence[Any]) -> list[Described]:
+    """`candidates` are the index's rows, with `CANDIDATE_COLUMNS`. A missing feature is left out."""
     packed = list(Field.objects.visible(index.project).filter(packed=True))
     names = [field.name for field in packed]
     versions = current_documents(index.project, [(one.query_id, one.doc_id) for one in candidates])

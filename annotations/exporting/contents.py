@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from annotations.documents import current_documents
-from annotations.exporting.candidates import describe_rows
+from annotations.exporting.candidates import CANDIDATE_COLUMNS, describe_rows
 from annotations.exporting.parts import WIDTH_OF_TEXT, active_queries, index_parts, query_columns
 from annotations.exporting.snapshots import ROWS_A_BATCH
 from annotations.exporting.tables import json_line, write_table
@@ -33,7 +33,8 @@ def write_candidates(project: Project, split: str | None) -> Iterator[bytes]:
     """Fields and features are objects of their own, so that none of their names can be taken for a label."""
     width = max(Field.objects.visible(project).count(), WIDTH_OF_TEXT)
     for index in index_parts(project, split, width):
-        stored = {one.pk: one for one in index.of_queries(Candidate.objects.all())}
+        rows = index.of_queries(Candidate.objects.all()).values_list(*CANDIDATE_COLUMNS, named=True)
+        stored = {row.pk: row for row in rows}
         candidates = describe_rows(index, [stored[pk] for pk in index.candidate_pks.tolist()])
         queries, lines = query_columns(index), []
         for query, candidate in zip(index.query_of_row.tolist(), candidates, strict=True):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-import numpy as np
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
@@ -48,22 +47,16 @@ def judgment_rows(judgments: QuerySet[Judgment]) -> Iterator[list[Row]]:
 
 
 def _flat(stored: Row) -> Row:
-    pk, query_id, query, split, left, right, kind, value, neither, name, is_model, at, ms, why, *rest = stored
+    pk, query_id, query, split, left, right, kind, value, neither, name, is_model, at, ms, why = stored[:14]
+    choice = _NO_ANSWER.get(kind)
     if right is None:
-        answer = (None, None, left, _NO_ANSWER.get(kind), None, value)
+        left, doc_id, probability, grade = None, left, None, value
     else:
-        choice = _NO_ANSWER.get(kind) or ("neither" if neither else _VOTES.get(value))
-        answer = (left, right, None, choice, value, None)
-    return (
-        *(pk, query_id, query, split),
-        *answer,
-        name,
-        "model" if is_model else "person",
-        f"{at[:10]}T{at[11:].removesuffix('+00')}Z",
-        None if ms is None else ms / 1000,
-        _REASONS[why],
-        *rest,
-    )
+        doc_id, probability, grade = None, value, None
+        choice = choice or ("neither" if neither else _VOTES.get(value))
+    by, given_at = "model" if is_model else "person", f"{at[:10]}T{at[11:].removesuffix('+00')}Z"
+    answer = pk, query_id, query, split, left, right, doc_id, choice, probability, grade
+    return (*answer, name, by, given_at, ms and ms / 1000, _REASONS[why], *stored[14:])
 
 
 def all_judgments(project: Project, split: str | None) -> Iterator[list[Row]]:
@@ -75,7 +68,6 @@ def all_judgments(project: Project, split: str | None) -> Iterator[list[Row]]:
 def counted_judgments(project: Project, split: str | None) -> Iterator[list[Row]]:
     """Only the answers that pair sets and reports are made from."""
     for index in index_parts(project, split):
-        counted = load_labels(index).votes.pk
+        counted = set(load_labels(index).votes.pk.tolist())
         for rows in judgment_rows(index.of_queries(Judgment.objects.published(project)).order_by("pk")):
-            chosen = np.isin([row[0] for row in rows], counted)
-            yield [row for row, counts in zip(rows, chosen, strict=True) if counts]
+            yield [row for row in rows if row[0] in counted]

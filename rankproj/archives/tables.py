@@ -96,6 +96,7 @@ TABLES = [
     Table(training.Run),
     Table(training.ModelVersion),
     Table(training.Promotion),
+    Table(training.Challenge, "model__project"),
     Table(
         queue.Pool,
         rewrites={"candidate_ids": _in_json(lambda pks, ids: ids.of(data.Candidate, pks).tolist())},
@@ -117,5 +118,6 @@ LEFT_OUT: dict[Any, str] = {
     team.PasswordLink: "A secret of this server.",
     team.Job: "Work of this server. Imports and runs record their own outcomes.",
     training.FinishedTrial: "Part of a run that has not finished.",
+    training.LoopState: "Notes that spare the worker a plan or a run.",
     StoredReport: "Computed again when it is next read.",
 }

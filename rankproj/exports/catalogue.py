@@ -83,7 +83,7 @@ EXPORTS = {
         Export(
             "qrels",
             "TREC qrels",
-            "Consensus grades, rounded, for trec_eval and the tools that follow it.",
+            "Consensus grades, rounded, for trec_eval and similar tools.",
             ("txt",),
             grades.write_qrels,
         ),

@@ -19,15 +19,13 @@ from rankproj.exports.orders import Order
 from training.targets import training_targets
 
 COLUMNS = ("query_id", "query", "split", "left", "right", "probability", "weight")
-# Each line holds two documents.
-TRL_LINES_A_BATCH = 500
 
 
 def write_pairs(order: Order) -> Iterator[bytes]:
     def batches() -> Iterator[list[tuple[Any, ...]]]:
         for index, pairs in _parts(order, _pairs_by_split(order)):
             queries, doc_ids = query_columns(index), index.doc_ids
-            for rows in _batches(index, pairs, ROWS_A_BATCH):
+            for rows in _batches(index, pairs):
                 yield [(*queries[q], doc_ids[a], doc_ids[b], *numbers) for q, a, b, *numbers in rows]
 
     return write_table(COLUMNS, batches(), order.format)
@@ -52,7 +50,7 @@ def write_trl(order: Order) -> Iterator[bytes]:
     for index, pairs in _parts(order, decided, WIDTH_OF_TEXT):
         queries, doc_ids = query_columns(index), index.doc_ids
         texts = [_text_of(content, names) for content in contents_of(index)]
-        for rows in _batches(index, pairs, TRL_LINES_A_BATCH):
+        for rows in _batches(index, pairs):
             lines = []
             for query, a, b, target, _ in rows:
                 (query_id, text, split), (chosen, rejected) = (
@@ -91,10 +89,10 @@ def _parts(
             start += len(index)
 
 
-def _batches(index: CandidateIndex, pairs: Pairs, size: int) -> Iterator[list[tuple[Any, ...]]]:
+def _batches(index: CandidateIndex, pairs: Pairs) -> Iterator[list[tuple[Any, ...]]]:
     """Of (query, a, b, target, weight)."""
-    for start in range(0, len(pairs), size):
-        some = pairs.take(slice(start, start + size))
+    for start in range(0, len(pairs), ROWS_A_BATCH):
+        some = pairs.take(slice(start, start + ROWS_A_BATCH))
         columns = index.query_of_row[some.a], some.a, some.b, some.target.round(9), some.weight.round(9)
         yield list(zip(*(column.tolist() for column in columns), strict=True))
 

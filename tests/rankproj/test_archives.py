@@ -24,6 +24,7 @@ from rankproj.archives.jobs import delete_failed_arrivals
 from rankproj.archives.tables import CARRIED, LEFT_OUT, PROJECT
 from rankproj.exports.catalogue import open_export
 from tests.building import add_graded_queries, add_judgment, add_query
+from training.models import Challenge
 from training.runs import start_run
 
 # Each has been looked at, and holds names but no primary key. Any other needs a rewrite in its `Table`.
@@ -77,6 +78,7 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
         assert client.post("/api/v1/projects/shop/judgments/", answer).status_code == 201
     start_run(project, {"kind": "ranknet"}, admin)
     run_jobs()
+    Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
 
 
 @pytest.fixture

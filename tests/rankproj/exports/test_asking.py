@@ -97,3 +97,12 @@ def test_an_export_shows_one_moment_and_holds_up_no_writer(project, judged, expo
     writer.join()
     assert b"".join(stream.chunks).decode() == before
     assert export("qrels") == ""
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_download_that_is_broken_off_gives_its_connection_back(project, judged):
+    stream = open_export(project, "judgments", {})
+    assert not connection.get_autocommit()
+    stream.chunks.close()
+    assert connection.get_autocommit()
+    assert Query.objects.update(retired=True) == 2
