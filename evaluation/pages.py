@@ -87,7 +87,7 @@ def queries(request: MemberRequest, project: Project) -> Context:
         "filters": filters,
         "table_query": f"{context['pair_query']}&{urlencode(filters)}",
         "statuses": [(status.key, status.label, counts[status.key]) for status in Status],
-        "tags": sorted(board.figures["tags"]),
+        "tags": sorted({*board.common_tags, filters.get("tag", "")} - {""}),
     }
 
 

@@ -76,7 +76,7 @@ def _side(board: Scoreboard, ranking: Ranking, queries: np.ndarray | slice = sli
 
 
 def _slices(board: Scoreboard) -> list[Slice]:
-    tagged = {tag: np.array(queries) for tag, queries in board.figures["tags"].items()}
+    tagged = {tag: np.array(board.figures["tags"][tag]) for tag in board.common_tags}
     contests = [
         (_side(board, board.ranking, some), _side(board, board.against, some)) for some in tagged.values()
     ]

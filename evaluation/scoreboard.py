@@ -51,7 +51,7 @@ def _compute(project: Project, k: int, source: str | None, rankings: list[int]) 
         "query_pks": index.query_pks,
         "query_ids": index.query_ids,
         "texts": texts,
-        "tags": dict(sorted(tagged.items(), key=lambda item: (-len(item[1]), item[0]))[:MOST_TAGS]),
+        "tags": dict(sorted(tagged.items(), key=lambda item: (-len(item[1]), item[0]))),
         "status": held.relevance.status,
         "candidates": np.diff(index.offsets),
         "judged": groups.sums(~np.isnan(held.relevance.grades), index.offsets).astype(np.int64),
@@ -118,6 +118,10 @@ class Scoreboard:
     @property
     def against(self) -> Ranking:
         return self.chosen_rival or next(iter(self.baselines), CHANCE)
+
+    @property
+    def common_tags(self) -> list[str]:
+        return list(self.figures["tags"])[:MOST_TAGS]
 
     def basis(self) -> Basis:
         basis: Basis = self.figures["basis"]

@@ -53,7 +53,10 @@ def _compute(project: Project) -> Parts:
     )
     names, answers = list(numbers), peoples_answers(load_labels(index))
     votes, grades = answers.preferences, answers.grades
-    if len(votes):
+    by_votes = len(np.unique(index.query_of_row[votes.left])) >= len(
+        np.unique(index.query_of_row[grades.left])
+    )
+    if by_votes:
         source, pairs = Source.PREFERENCES, vote_pairs(votes.left, votes.right, votes.value, votes.weight)
     else:
         source, pairs = (
@@ -64,7 +67,7 @@ def _compute(project: Project) -> Parts:
     own, other = system[np.append(pairs.a, pairs.b)], system[np.append(pairs.b, pairs.a)]
     won, query = np.append(pairs.target, 1 - pairs.target), np.tile(index.query_of_row[pairs.a], 2)
     # Pairs of grades may be a sample, whose weights make it stand for all of them.
-    weight = np.ones(len(won)) if len(votes) else np.tile(pairs.weight, 2)
+    weight = np.ones(len(won)) if by_votes else np.tile(pairs.weight, 2)
 
     def win_rate(first: int, second: int | None = None) -> WinRate:
         met = np.flatnonzero((own == first) if second is None else (own == first) & (other == second))
