@@ -1,0 +1,89 @@
+"""Promoting a new model unless it is clearly worse than the promoted one, judged on training queries.
+
+Each model has learned from some of those queries, the new one from more, and would be flattered by them. So
+each is fitted again from its own pair set, fold by fold, and scored on today's labels of the fold left out.
+"""
+
+import zlib
+
+import numpy as np
+
+from annotations.index import CandidateIndex
+from annotations.labels import load_labels
+from evaluation.relevance import consensus_grades
+from evaluation.weights import weighted_answers
+from projects.jobs import RunningJob
+from rankmath import groups, metrics
+from rankmath.intervals import PairedTest, paired_test
+from rankmath.refitting import refit_scores
+from training import pair_sets
+from training.features import compute_features
+from training.models import Challenge, ModelVersion
+from training.options import RunOptions
+from training.planning.samples import sample_queries
+from training.promotion import promote, take_turn
+from training.versions import load_recipe, promoted_model, versions_of
+
+FOLDS = 4
+_MOST_ROWS = 100_000
+
+
+def challenge_promoted_model(job: RunningJob) -> None:
+    project = job.project
+    newest, holder = versions_of(project).first(), promoted_model(project)
+    if newest is None or holder is None or _is_settled(newest):
+        return
+    if newest.for_export != holder.for_export:
+        passed, verdict = (
+            False,
+            f"Of this and model {holder.number}, only one is for export, so they do different jobs.",
+        )
+    else:
+        passed, verdict = _verdict(compare_on_training(job, newest, holder), holder)
+    with job.publishing():
+        take_turn(project)
+        if not _is_settled(newest):
+            Challenge.objects.create(model=newest, promoted=passed, verdict=verdict)
+            if passed:
+                promote(newest, reason=verdict)
+
+
+def _is_settled(version: ModelVersion) -> bool:
+    """It has been judged already, or someone has chosen a model since it was made."""
+    chosen_since = version.project.promotions.filter(created_at__gte=version.created_at)
+    return chosen_since.exists() or Challenge.objects.filter(model=version).exists()
+
+
+def _verdict(test: PairedTest, holder: ModelVersion) -> tuple[bool, str]:
+    if np.isnan(test.low):
+        return True, f"Too few training queries are judged to show it worse than model {holder.number}."
+    outcome = "Clearly worse" if test.high < 0 else "Clearly better" if test.low > 0 else "Not clearly worse"
+    return test.high >= 0, (
+        f"{outcome} than model {holder.number}: NDCG@10 {test.difference:+.3f} ({test.low:+.3f} to "
+        f"{test.high:+.3f}), cross-validated on {test.queries:,} training queries."
+    )
+
+
+def compare_on_training(job: RunningJob, first: ModelVersion, second: ModelVersion) -> PairedTest:
+    index, _ = sample_queries(job.project)
+    grades = consensus_grades(index, weighted_answers(index, load_labels(index)))
+    return paired_test(
+        *(metrics.ndcg(_unseen_scores(job, model, index), grades, index.offsets) for model in (first, second))
+    )
+
+
+def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex) -> np.ndarray:
+    features, scores = compute_features(index, load_recipe(version)), np.zeros(len(index))
+    data, options = pair_sets.load_dataset(version.pair_set), RunOptions(**version.run.options)
+    own_folds, folds = _folds(pair_sets.load_twin_keys(version.pair_set).tolist()), _folds(index.twin_keys)
+    for fold in np.unique(folds):
+        job.progress(fold / FOLDS, f"Cross-validating model {version.number}")
+        rows, offsets = groups.take_queries(index.offsets, folds == fold)
+        rest = data.take(own_folds != fold).sample(_MOST_ROWS, options.seed)
+        scores[rows] = refit_scores(rest, version.details["members"], options, features[rows], offsets)
+    return scores
+
+
+def _folds(twin_keys: list[str]) -> np.ndarray:
+    """The same for a query in every pair set, and for its twins."""
+    return np.array([zlib.crc32(key.encode()) % FOLDS for key in twin_keys], np.int64)
