@@ -1,9 +1,18 @@
 import os
+import threading
+from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
+
+# Imported where they are used, so that the server starts quickly, and here so that no report waits for them.
+SLOW_TO_LOAD = ["scipy.special", "scipy.sparse.csgraph", "projects.drawing"]
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
 application = get_wsgi_application()
 # Loads every view now, so that the first visitor doesn't wait for it.
 reverse("health")
+
+_warming = threading.Timer(2, lambda: [import_module(name) for name in SLOW_TO_LOAD])
+_warming.daemon = True
+_warming.start()

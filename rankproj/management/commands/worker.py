@@ -14,6 +14,7 @@ from projects.commands import TiebreakCommand
 from projects.errors import Refusal
 from projects.jobs import scheduler
 from projects.jobs.dispatch import SLOTS
+from projects.jobs.kinds import job_kinds
 from projects.models import Job
 from rankproj.celery import app
 from rankproj.supervisor import stop_with_supervisor
@@ -38,6 +39,7 @@ class Command(TiebreakCommand):
                 )
             # The messages of the worker before this one died with it.
             Job.objects.filter(status=Job.Status.QUEUED).update(sent_at=None)
+        job_kinds()  # A fault in loading them must stop the worker, and not just its scheduler's thread.
         # People who are judging come first.
         os.nice(5)
         logging.getLogger("projects.jobs").setLevel(logging.INFO)
