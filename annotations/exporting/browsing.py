@@ -46,7 +46,9 @@ def count_contents(project: Project) -> Counts:
 
 def _count_published(project: Project, rows: ImportedRows[Any]) -> int:
     """Where no import can be hiding rows, an index alone gives the count, several times as quickly."""
-    hiding = hidden_imports(project).exclude(status=Import.Status.PREVIEWED).exists()
+    # A preview writes no rows, and a failed import drops its marks once its own are cleared.
+    cleared = Q(status__in=[Import.Status.PREVIEWED, Import.Status.FAILED]) & ~Q(ledger__has_key="marks")
+    hiding = hidden_imports(project).exclude(cleared).exists()
     return (rows.published(project) if hiding else rows).count()
 
 

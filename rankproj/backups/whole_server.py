@@ -57,9 +57,9 @@ def restore(path: Path) -> None:
         vendor = _unpack(path, unpacked)
         for one in [one for one in (unpacked / FILES).rglob("*") if one.is_file()]:
             _place(one, Path(settings.MEDIA_ROOT) / one.relative_to(unpacked / FILES))
-        (databases.load if vendor == connection.vendor else move_to_postgresql)(unpacked / DUMPS[vendor])
         if (unpacked / SECRET_KEY).exists():
             _place(unpacked / SECRET_KEY, settings.DATA_DIR / SECRET_KEY)
+        (databases.load if vendor == connection.vendor else move_to_postgresql)(unpacked / DUMPS[vendor])
     migrate_if_needed()
 
 
