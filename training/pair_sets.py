@@ -45,6 +45,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
 
     job.progress(0.18, "Saving the pair set")
     arrays = {"offsets": data.offsets, "grades": data.grades, "twins": data.twins, **vars(data.pairs)}
+    arrays["twin_keys"] = np.array(index.twin_keys, dtype=str)[paired]
     return PairSet(
         project=job.project,
         options=pair_set_options(options),
@@ -61,6 +62,12 @@ def load_dataset(pair_set: PairSet) -> Dataset:
     with np.load(pair_set.arrays.path) as arrays:
         pairs = Pairs(arrays["a"], arrays["b"], arrays["target"], arrays["weight"])
         return Dataset(_features(pair_set), arrays["offsets"], pairs, arrays["grades"], arrays["twins"])
+
+
+def load_twin_keys(pair_set: PairSet) -> np.ndarray:
+    """One for each query of the dataset: what tells the same query in another pair set."""
+    with np.load(pair_set.arrays.path) as arrays:
+        return arrays["twin_keys"]
 
 
 def _features(pair_set: PairSet) -> np.ndarray:

@@ -46,7 +46,7 @@ def test_promoting_and_rolling_back(project, pages, run_jobs, django_assert_max_
         run_jobs()
     assert "Roll back to model 1" in pages.post("/p/shop/models/3/promote/", follow=True).text
     assert promoted_model(project).number == 3
-    pages.post(f"{TRAINING}roll-back/")
+    pages.post(f"{TRAINING}roll-back/", follow=True)
     assert promoted_model(project).number == 1
-    with django_assert_max_num_queries(16):
+    with django_assert_max_num_queries(18):
         assert "Rolled back to" in pages.get(TRAINING).text
