@@ -54,7 +54,9 @@ def _flat(stored: Row) -> Row:
     else:
         doc_id, probability, grade = None, value, None
         choice = choice or ("neither" if neither else _VOTES.get(value))
-    by, given_at = "model" if is_model else "person", f"{at[:10]}T{at[11:].removesuffix('+00')}Z"
+    by = "model" if is_model else "person"
+    # The databases write a time in UTC alike, but for its zone and the zeros that end it.
+    given_at = f"{at[:10]}T{at[11:19]}.{at[20:].removesuffix('+00'):0<6}Z"
     answer = pk, query_id, query, split, left, right, doc_id, choice, probability, grade
     return (*answer, name, by, given_at, ms and ms / 1000, _REASONS[why], *stored[14:])
 

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from annotations.models import Import, Judgment
@@ -57,6 +59,13 @@ def test_a_row_says_what_was_answered(project, pair, api_as, engineer):
     expected = {"left": "d000", "right": "d001", "doc_id": None, "choice": "right_slightly", "seconds": 1.5}
     assert preference.items() >= {**expected, "reason": "guided", "annotator": "annotator"}.items()
     assert grade.items() >= {"left": None, "doc_id": "d001", "grade": 2, "probability": None}.items()
+
+
+@pytest.mark.parametrize("microseconds", [0, 120_000, 7])
+def test_a_time_has_one_form_on_either_database(project, pair, api_as, engineer, microseconds):
+    add_judgment(project, *pair, 1, given_at=datetime(2024, 1, 31, 9, 30, 0, microseconds, UTC))
+    (row,) = api_as(engineer).get(URL).json()["results"]
+    assert row["given_at"] == f"2024-01-31T09:30:00.{microseconds:06}Z"
 
 
 @pytest.mark.parametrize(
