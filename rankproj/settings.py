@@ -97,6 +97,9 @@ if database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
+else:
+    # Affects only the statements of judging. A connection pooler must support prepared statements.
+    database.setdefault("OPTIONS", {}).setdefault("prepare_threshold", 2)
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
