@@ -25,7 +25,7 @@ from projects.models import Role
 # Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
 _ASK = shapes.AskSerializer()
 _SUBMISSION = shapes.SubmissionSerializer()
-_SUBMISSIONS = serializers.ListSerializer(
+_SUBMISSIONS: Any = serializers.ListSerializer(
     child=shapes.SubmissionSerializer(), allow_empty=False, max_length=shapes.MOST_JUDGMENTS
 )
 
