@@ -10,6 +10,7 @@ Row = TypeVar("Row", bound=models.Model)
 # For foreign keys in tables of millions of rows. What they point at is retired or hidden rather than deleted,
 # and a constraint and an index on each would halve the speed of an import.
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
+UNCHECKED_INDEXED: dict[str, Any] = {**UNCHECKED, "db_index": True}
 
 
 def hidden_imports(project: Project) -> models.QuerySet[Import, Any]:
