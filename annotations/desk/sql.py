@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import connection
 
-PLAN_SECONDS = 3
+PLAN_SECONDS = 15
 
 
 def run(sql: str, *params: Any) -> list[Any]:
