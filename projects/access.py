@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.errors import Refusal
-from projects.models import Membership, Project, Role
+from projects.models import Project, Role
 
 View = Callable[..., HttpResponseBase]
 
@@ -32,16 +32,17 @@ def visible_projects(user: User) -> QuerySet[Project]:
 
 def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     """Outsiders get 404, so that they learn nothing; members without the right get 403."""
-    try:
-        if user.is_superuser:
-            return Project.objects.get(slug=slug), Role.ADMIN
-        membership = Membership.objects.select_related("project").get(user=user, project__slug=slug)
-    except (Project.DoesNotExist, Membership.DoesNotExist):
-        raise Http404("There is no such project, or you are not in it.") from None
-    role = Role(membership.role)
+    # Every request comes through here, and the ORM takes longer to build this query than to run it.
+    sql = """SELECT p.*, m.role FROM projects_project p
+        LEFT JOIN projects_membership m ON m.project_id = p.id AND m.user_id = %s
+        WHERE p.slug = %s AND NOT p.arriving"""
+    project: Any = next(iter(Project.objects.raw(sql, [user.pk, slug])), None)
+    if project is None or not (project.role or user.is_superuser):
+        raise Http404("There is no such project, or you are not in it.")
+    role = Role.ADMIN if user.is_superuser else Role(project.role)
     if not role.includes(needed):
         raise PermissionDenied(f"This needs the {needed} role, and you are an {role} in this project.")
-    return membership.project, role
+    return project, role
 
 
 def project_page(role: Role, *, write_role: Role | None = None) -> Callable[[View], View]:

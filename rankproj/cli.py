@@ -1,10 +1,32 @@
 import os
+import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+# In the order in which people come to need them.
+LISTED_COMMANDS = [
+    *("serve", "ingest", "adduser", "train", "report", "agreement", "export", "simulate"),
+    *("unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
+]
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
     # Jobs already run side by side, and idle BLAS threads spin on the cores that serve annotators.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    execute_from_command_line()
+    match sys.argv[1:]:
+        case [] | ["help" | "--help" | "-h"]:
+            print(_usage())
+        case ["version" | "--version"]:
+            print(version("tiebreak"))
+        case _:
+            execute_from_command_line()
+
+
+def _usage() -> str:
+    django.setup()
+    lines = [f"  {name:<16}{load_command_class(get_commands()[name], name).help}" for name in LISTED_COMMANDS]
+    more = "`tiebreak COMMAND --help` explains one. `tiebreak help --commands` lists Django's own too."
+    return "\n".join(["Tiebreak turns human judgment into a search ranker.\n", *lines, "", more])

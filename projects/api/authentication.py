@@ -6,7 +6,9 @@ from projects.models.people import digest_of
 
 class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        try:
-            return User.objects.get(api_tokens__digest=digest_of(key), is_active=True), None
-        except User.DoesNotExist:
-            raise exceptions.AuthenticationFailed("This token is unknown, or has been revoked.") from None
+        # Plain SQL, for the reason given in `enter_project`.
+        sql = """SELECT u.* FROM auth_user u JOIN projects_apitoken t ON t.user_id = u.id
+            WHERE t.digest = %s AND u.is_active"""
+        for user in User.objects.raw(sql, [digest_of(key)]):
+            return user, None
+        raise exceptions.AuthenticationFailed("This token is unknown, or has been revoked.")
