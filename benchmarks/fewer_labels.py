@@ -106,7 +106,7 @@ def print_curves(curves: dict[str, np.ndarray]) -> None:
 
 def run_case(case: str, sets: dict[str, GradedQueries], options: argparse.Namespace) -> dict[str, Curves]:
     title, annotator, kind = CASES[case]
-    count = options.seeds if case == "default" else options.further_seeds
+    count = {"default": options.seeds, "auto": options.auto_seeds}.get(case, options.further_seeds)
     seeds, started = range(options.first_seed, options.first_seed + count), time.perf_counter()
     results = {
         name: simulate(
@@ -115,7 +115,8 @@ def run_case(case: str, sets: dict[str, GradedQueries], options: argparse.Namesp
         for name, data in sets.items()
     }
     print(f"{case}: {time.perf_counter() - started:.0f} s", file=sys.stderr)
-    print(f"**{title}.** {options.folds} folds, {count} seed{'s' * (count > 1)}, simulated annotators.\n")
+    runs = f"{count} seeds" if count > 1 else "one seed (so intervals cover queries only)"
+    print(f"**{title}.** Simulated annotators, {options.folds} folds, {runs}.\n")
     print_savings(results)
     if case == "default":
         print_curves({f"{name}, {arm}": one.mean[arm] for name, one in results.items() for arm in ARMS})
@@ -129,7 +130,8 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--seeds", type=int, default=5, help="for the default case")
-    parser.add_argument("--further-seeds", type=int, default=1, help="for the other cases")
+    parser.add_argument("--further-seeds", type=int, default=2, help="for the other cases")
+    parser.add_argument("--auto-seeds", type=int, default=1, help="for `auto`, which is slow")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--processes", type=int, default=-1)
     parser.add_argument(

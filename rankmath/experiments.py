@@ -42,7 +42,9 @@ class Curves:
         rng = np.random.default_rng(self.queries)
 
         def shares(count: int) -> np.ndarray:
-            return rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+            # Drawing one fewer than there are keeps the variance right where seeds are few.
+            drawn = max(count - 1, 1)
+            return rng.multinomial(drawn, np.full(count, 1 / count), _RESAMPLES) / drawn
 
         of_queries, draws = shares(self.queries), {}
         for arm, values in self.ndcg.items():

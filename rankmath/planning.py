@@ -22,6 +22,7 @@ SMALLEST_BATCH, LARGEST_BATCH = 24, 200
 RANDOM_SHARE = 0.05
 # How many candidates, or answers, a plan reads: of the queries with the most answers and of any others.
 JUDGED_ROWS, OTHER_ROWS = 40_000, 20_000
+_LEAST_QUERY_COST = 5
 
 _MOST_INPUTS = 96
 # Choosing from more offers finds mostly outliers, which a linear model describes badly.
@@ -49,10 +50,10 @@ def queries_to_read(sizes: np.ndarray, answers: np.ndarray, seed: int = 0) -> np
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     judged = shuffled[answers[shuffled] > 0]
     judged = judged[np.argsort(sizes[judged] / answers[judged], kind="stable")]
-    chosen = np.zeros(len(sizes), dtype=bool)
+    chosen, cost = np.zeros(len(sizes), dtype=bool), np.maximum(sizes, answers).clip(_LEAST_QUERY_COST)
     for queries, rows in ((judged, JUDGED_ROWS), (shuffled, OTHER_ROWS)):
         queries = queries[~chosen[queries]]
-        chosen[queries[groups.offsets_of(np.maximum(sizes, answers)[queries])[:-1] < rows]] = True
+        chosen[queries[groups.offsets_of(cost[queries])[:-1] < rows]] = True
     return chosen
 
 

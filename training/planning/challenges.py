@@ -7,6 +7,7 @@ each is fitted again from its own pair set, fold by fold, and scored on today's 
 import zlib
 
 import numpy as np
+from django.db.models import Q
 
 from annotations.index import CandidateIndex
 from annotations.labels import load_labels
@@ -16,16 +17,18 @@ from projects.jobs import RunningJob
 from rankmath import groups, metrics
 from rankmath.intervals import PairedTest, paired_test
 from rankmath.refitting import refit_scores
-from training import pair_sets
 from training.features import compute_features
 from training.models import Challenge, ModelVersion
 from training.options import RunOptions
+from training.pair_sets import load_dataset, load_twin_keys
 from training.planning.samples import sample_queries
 from training.promotion import promote, take_turn
 from training.versions import load_recipe, promoted_model, versions_of
 
 FOLDS = 4
 _MOST_ROWS = 100_000
+# Folds share most of their training queries, so their errors agree more than a test over queries assumes.
+_WIDENING = (1 + FOLDS / (FOLDS - 1)) ** 0.5
 
 
 def challenge_promoted_model(job: RunningJob) -> None:
@@ -49,9 +52,10 @@ def challenge_promoted_model(job: RunningJob) -> None:
 
 
 def _is_settled(version: ModelVersion) -> bool:
-    """It has been judged already, or someone has chosen a model since it was made."""
-    chosen_since = version.project.promotions.filter(created_at__gte=version.created_at)
-    return chosen_since.exists() or Challenge.objects.filter(model=version).exists()
+    """It has been promoted or judged already, or a person has chosen a model since it was made."""
+    chosen_since = Q(created_at__gte=version.created_at, user__isnull=False)
+    decided = version.project.promotions.filter(Q(model=version) | chosen_since)
+    return decided.exists() or Challenge.objects.filter(model=version).exists()
 
 
 def _verdict(test: PairedTest, holder: ModelVersion) -> tuple[bool, str]:
@@ -67,15 +71,18 @@ def _verdict(test: PairedTest, holder: ModelVersion) -> tuple[bool, str]:
 def compare_on_training(job: RunningJob, first: ModelVersion, second: ModelVersion) -> PairedTest:
     index, _ = sample_queries(job.project)
     grades = consensus_grades(index, weighted_answers(index, load_labels(index)))
-    return paired_test(
-        *(metrics.ndcg(_unseen_scores(job, model, index), grades, index.offsets) for model in (first, second))
+    ndcg = (
+        metrics.ndcg(_unseen_scores(job, model, index), grades, index.offsets) for model in (first, second)
     )
+    test = paired_test(*ndcg)
+    margin = (test.high - test.difference) * _WIDENING
+    return test._replace(low=test.difference - margin, high=test.difference + margin)
 
 
 def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex) -> np.ndarray:
     features, scores = compute_features(index, load_recipe(version)), np.zeros(len(index))
-    data, options = pair_sets.load_dataset(version.pair_set), RunOptions(**version.run.options)
-    own_folds, folds = _folds(pair_sets.load_twin_keys(version.pair_set).tolist()), _folds(index.twin_keys)
+    data, options = load_dataset(version.pair_set), RunOptions(**version.run.options)
+    own_folds, folds = _folds(load_twin_keys(version.pair_set).tolist()), _folds(index.twin_keys)
     for fold in np.unique(folds):
         job.progress(fold / FOLDS, f"Cross-validating model {version.number}")
         rows, offsets = groups.take_queries(index.offsets, folds == fold)

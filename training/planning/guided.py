@@ -21,6 +21,7 @@ from training.models import LoopState
 from training.options import RunOptions
 from training.planning.samples import order_to_lean_on, sample_queries
 from training.targets import training_targets
+from training.versions import versions_of
 
 PLANNING = "plan_guided"
 # A large team gets larger batches, since each annotator holds several pairs ahead.
@@ -52,6 +53,9 @@ def fill_queue(job: RunningJob) -> int:
     project, started = job.project, time.monotonic()
     if project.planner != Project.Planner.GUIDED:
         return 0
+    if not versions_of(project).exists():
+        # Embedding takes minutes, so plans go without until a run has filled the cache. This is not saved.
+        project.embedding_model = ""
     stamp, pending = labels_stamp(project), pending_pairs(project)
     index, answers = sample_queries(project, pending)
     at_work = Seat.objects.filter(project=project, lease_ends_at__gt=timezone.now()).count()
