@@ -6,6 +6,7 @@ A query has 20 candidates, with a title, a rank and 16 features, and 20 simulate
 import argparse
 import json
 import statistics
+import sys
 import tempfile
 import threading
 import time
@@ -138,8 +139,10 @@ def time_pages(site: Site, api: httpx.Client) -> Iterator[tuple[str, float]]:
         sign_in_over_http(browser, "admin", site.admin_password())
         for name in ("export", "api-export"):  # They stream the whole project; see the command.
             del addresses[name]
-        for address in addresses.values():
-            browser.get(address)
+        first = {name: seconds(lambda a=address: browser.get(a)) for name, address in addresses.items()}
+        for name in sorted(first, key=first.__getitem__)[-5:]:
+            print(f"A slow first visit: {name}, {first[name] * 1000:,.0f} ms", file=sys.stderr)
+        yield "Slowest first visit to a page or endpoint", max(first.values())
         settle(api)
         for name, address in addresses.items():
             response = browser.get(address)

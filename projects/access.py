@@ -14,6 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.errors import Refusal
 from projects.models import Project, Role
+from projects.prepared import prepared_statements
 
 View = Callable[..., HttpResponseBase]
 
@@ -36,7 +37,8 @@ def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     sql = """SELECT p.*, m.role FROM projects_project p
         LEFT JOIN projects_membership m ON m.project_id = p.id AND m.user_id = %s
         WHERE p.slug = %s AND NOT p.arriving"""
-    project: Any = next(iter(Project.objects.raw(sql, [user.pk, slug])), None)
+    with prepared_statements():
+        project: Any = next(iter(Project.objects.raw(sql, [user.pk, slug])), None)
     if project is None or not (project.role or user.is_superuser):
         raise Http404("There is no such project, or you are not in it.")
     role = Role.ADMIN if user.is_superuser else Role(project.role)

@@ -98,7 +98,7 @@ if database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
 else:
-    # Affects only the statements of judging. A connection pooler must support prepared statements.
+    # Affects only what runs under `projects.prepared`.
     database.setdefault("OPTIONS", {}).setdefault("prepare_threshold", 2)
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -9,8 +9,8 @@ from granian.log import LogLevels
 
 from rankproj.supervisor import stop_with_supervisor
 
-# Enough that a download or a slow report leaves threads for judging.
-THREADS = 4
+# Enough that a download and an upload leave one for judging. Each further thread slows the others.
+THREADS = 3
 
 
 def main(host: str, port: str) -> None:

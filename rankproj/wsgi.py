@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 from importlib import import_module
@@ -12,6 +13,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
 application = get_wsgi_application()
 # Loads every view now, so that the first visitor doesn't wait for it.
 reverse("health")
+
+# What is loaded by now stays for good, so the collector need not walk it during requests.
+gc.freeze()
 
 _warming = threading.Timer(2, lambda: [import_module(name) for name in SLOW_TO_LOAD])
 _warming.daemon = True

@@ -5,18 +5,23 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db.models import Q, TextChoices
+from django.utils import timezone
 
 from annotations.desk.dealing import Dealer
 from annotations.desk.locks import QueueState, Sitter, annotator_for, locked_queue, take_seat, writers_turn
 from annotations.desk.overlap import OPEN, recount
 from annotations.desk.progress import others_hold_work
 from annotations.desk.screens import hand_out
-from annotations.desk.sql import run
+from annotations.desk.sql import run, stored_time
 from annotations.desk.upkeep import end_expired_leases, follow_project
 from annotations.models import Assignment, Question
 from projects.models import Project
 
 State = Assignment.State
+# What one annotator holds, and a NULL if anyone's lease has run out: one round trip for both.
+_HELD_AND_EXPIRED = f"""
+    SELECT id FROM annotations_assignment WHERE annotator_id = %s AND state = {State.HELD} AND lead_id IS NULL
+    UNION ALL SELECT NULL FROM annotations_seat WHERE project_id = %s AND lease_ends_at < %s"""
 
 
 class Outlook(TextChoices):
@@ -43,11 +48,10 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
         follow_project(project, queue)
         while not (sitter := take_seat(project, user)):
             annotator_for(project, user)
-        end_expired_leases(project, queue)
-
-        sql = f"""SELECT id FROM annotations_assignment
-            WHERE annotator_id = %s AND state = {State.HELD} AND lead_id IS NULL"""
-        held = {pk for (pk,) in run(sql, sitter.pk)}
+        held = {pk for (pk,) in run(_HELD_AND_EXPIRED, sitter.pk, project.pk, stored_time(timezone.now()))}
+        if None in held:
+            held.remove(None)
+            end_expired_leases(project, queue)
         missing = set(have) - held
         lapsed = missing - _take_back(project, queue, sitter, missing)
         assignments = sorted(held.difference(have))[:count]

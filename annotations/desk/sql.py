@@ -1,6 +1,5 @@
 """Plain SQL for the calls that annotators wait on: the ORM takes longer to build a query than to run it."""
 
-import time
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
@@ -8,19 +7,12 @@ from uuid import UUID
 
 from django.db import connection
 
-PLAN_SECONDS = 15
+from projects.prepared import prepared_statements
 
 
 def run(sql: str, *params: Any) -> list[Any]:
     """Gives the rows of a statement that has any."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            from psycopg import Cursor  # Slow to load, and SQLite has no need of it.
-
-            # Planning is half of PostgreSQL's work here, and only psycopg's own cursor prepares statements.
-            # A plan made for a small table would outlive an import, so the text changes now and then.
-            cursor.cursor = Cursor(connection.connection)
-            sql += f" -- {time.monotonic() // PLAN_SECONDS}"
+    with prepared_statements(), connection.cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall() if cursor.description else []
 

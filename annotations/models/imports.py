@@ -23,7 +23,7 @@ class Import(models.Model):
     key = models.UUIDField(default=uuid.uuid4)
     status = models.CharField(max_length=12, choices=Status, default=Status.STAGING)
     name = models.CharField(max_length=300, blank=True)
-    # Each has a `name`, and either a `path` or, for an upload, where it is `stored` until it is no longer needed.
+    # Each has a `name`, and either a `path` or, for an upload, where it is `stored` while it is needed.
     files = models.JSONField(default=list)
     mapping = models.JSONField(default=dict)
     dry_run = models.BooleanField(default=False)
