@@ -16,7 +16,6 @@ from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from training import urls as training
 from training.insight import urls as insight
-from training.planning import urls as planning
 from training.serving import urls as serving
 
 areas = [
@@ -30,7 +29,6 @@ areas = [
     training,
     serving,
     insight,
-    planning,
     exports,
     archives,
 ]

@@ -36,6 +36,18 @@ def project(db):
 
 
 @pytest.fixture
+def configure(project):
+    """Changes settings, starting from a project that asks each pair once."""
+
+    def change(**settings):
+        Project.objects.filter(pk=project.pk).update(**settings)
+        project.refresh_from_db()
+
+    change(overlap_share=0)
+    return change
+
+
+@pytest.fixture
 def add_member(project):
     def add(name, role):
         user = User.objects.create_user(name, password=PASSWORD)

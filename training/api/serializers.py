@@ -94,9 +94,14 @@ class ModelDetailSerializer(ModelSerializer):
     tried = TriedSerializer(many=True, source="details.tried")
     members = FittedMemberSerializer(many=True, source="details.members")
     importances = ImportanceSerializer(many=True, source="details.importances")
+    promotion_verdict = serializers.CharField(
+        source="challenge.verdict",
+        allow_null=True,
+        help_text="Why it was or was not promoted automatically.",
+    )
 
     class Meta(ModelSerializer.Meta):
-        fields = [*ModelSerializer.Meta.fields, "tried", "members", "importances"]
+        fields = [*ModelSerializer.Meta.fields, "tried", "members", "importances", "promotion_verdict"]
 
 
 class ReasonSerializer(serializers.Serializer):

@@ -5,7 +5,6 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import Seat
-from projects.models import Project
 
 API = "/api/v1/projects/shop/"
 
@@ -56,16 +55,6 @@ def _any_answer(assignment):
     return (
         {"grades": dict.fromkeys(assignment["to_grade"], 1)} if assignment["to_grade"] else {"choice": "tie"}
     )
-
-
-@pytest.fixture
-def configure(project):
-    def change(**settings):
-        Project.objects.filter(pk=project.pk).update(**settings)
-        project.refresh_from_db()
-
-    change(overlap_share=0)
-    return change
 
 
 @pytest.fixture

@@ -3,19 +3,8 @@ import uuid
 import pytest
 
 from projects.jobs.inline import running_jobs_here
-from projects.models import Project
 from training.runs import start_run
 from training.versions import versions_of
-
-
-@pytest.fixture
-def configure(project):
-    def change(**settings):
-        Project.objects.filter(pk=project.pk).update(**settings)
-        project.refresh_from_db()
-
-    change(overlap_share=0)
-    return change
 
 
 @pytest.fixture

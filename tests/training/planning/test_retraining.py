@@ -99,6 +99,8 @@ def test_a_clearly_worse_model_is_refused_whatever_held_out_queries_say(
     assert second.challenge.verdict.startswith("Clearly worse than model 1")
     assert third.challenge.verdict == second.challenge.verdict
     assert "Not promoted automatically" in pages_as(engineer).get("/p/shop/models/2/").text
+    described = pages_as(engineer).get("/api/v1/projects/shop/models/2/").json()
+    assert described["promotion_verdict"] == second.challenge.verdict
 
 
 def test_a_model_that_only_remembers_its_labels_does_not_keep_its_place(project, configure, train):

@@ -1,4 +1,0 @@
-from django.urls import URLPattern
-
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
