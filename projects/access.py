@@ -14,9 +14,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.prepared import prepared_statements
+from projects.prepared import columns_of, instance_of, run
 
 View = Callable[..., HttpResponseBase]
+_ROLE_AND_PROJECT = f"""SELECT m.role, {columns_of(Project)} FROM projects_project
+    LEFT JOIN projects_membership m ON m.project_id = projects_project.id AND m.user_id = %s
+    WHERE slug = %s AND NOT arriving"""
 
 
 class MemberRequest(HttpRequest):
@@ -33,18 +36,13 @@ def visible_projects(user: User) -> QuerySet[Project]:
 
 def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     """Outsiders get 404, so that they learn nothing; members without the right get 403."""
-    # Every request comes through here, and the ORM takes longer to build this query than to run it.
-    sql = """SELECT p.*, m.role FROM projects_project p
-        LEFT JOIN projects_membership m ON m.project_id = p.id AND m.user_id = %s
-        WHERE p.slug = %s AND NOT p.arriving"""
-    with prepared_statements():
-        project: Any = next(iter(Project.objects.raw(sql, [user.pk, slug])), None)
-    if project is None or not (project.role or user.is_superuser):
+    given, *columns = next(iter(run(_ROLE_AND_PROJECT, user.pk, slug)), [None])
+    if not columns or not (given or user.is_superuser):
         raise Http404("There is no such project, or you are not in it.")
-    role = Role.ADMIN if user.is_superuser else Role(project.role)
+    role = Role.ADMIN if user.is_superuser else Role(given)
     if not role.includes(needed):
         raise PermissionDenied(f"This needs the {needed} role, and you are an {role} in this project.")
-    return project, role
+    return instance_of(Project, columns), role
 
 
 def project_page(role: Role, *, write_role: Role | None = None) -> Callable[[View], View]:

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -16,6 +17,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
     # Jobs already run side by side, and idle BLAS threads spin on the cores that serve annotators.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and reports make objects by the million and few cycles, so the collector can look less often.
+    gc.set_threshold(50_000, 20, 20)
     match sys.argv[1:]:
         case [] | ["help" | "--help" | "-h"]:
             print(_usage())

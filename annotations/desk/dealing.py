@@ -8,9 +8,10 @@ from annotations.desk.held_out_plan import plan_held_out
 from annotations.desk.locks import QueueState, Sitter
 from annotations.desk.plain_plan import RUN, plan_plain
 from annotations.desk.queueing import add_questions, batches, is_grading
-from annotations.desk.sql import askable, published, run
+from annotations.desk.sql import askable, published
 from annotations.models import Assignment, Judgment, Lane
 from projects.models import Project
+from projects.prepared import run
 
 # After this long with nothing found, the caller is told to ask again, so that others get their turn.
 PLANNING_SECONDS = 0.5

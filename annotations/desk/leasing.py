@@ -12,10 +12,11 @@ from annotations.desk.locks import QueueState, Sitter, annotator_for, locked_que
 from annotations.desk.overlap import OPEN, recount
 from annotations.desk.progress import others_hold_work
 from annotations.desk.screens import hand_out
-from annotations.desk.sql import run, stored_time
+from annotations.desk.sql import stored_time
 from annotations.desk.upkeep import end_expired_leases, follow_project
 from annotations.models import Assignment, Question
 from projects.models import Project
+from projects.prepared import run
 
 State = Assignment.State
 # What one annotator holds, and a NULL if anyone's lease has run out: one round trip for both.

@@ -1,5 +1,6 @@
 """The locks that keep the queue right: a project's queue, then an annotator's seat, always in that order."""
 
+import fcntl
 import random
 import threading
 from collections.abc import Iterator
@@ -9,13 +10,15 @@ from datetime import timedelta
 from typing import Any
 
 import orjson
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.desk.sql import run, stored_time
+from annotations.desk.sql import stored_time
 from annotations.models import Annotator, Lane, Queue, Seat
 from projects.models import Project
+from projects.prepared import run
 
 
 def _for_each_lane() -> list[int]:
@@ -78,12 +81,19 @@ def _json(state: QueueState | Place) -> str:
     return orjson.dumps(state).decode()
 
 
-_one_writer = threading.Lock()
-
-
 def writers_turn() -> AbstractContextManager[Any]:
-    """SQLite's writers sleep and poll for their turn. Within a process they can queue for it instead."""
-    return _one_writer if connection.vendor == "sqlite" else nullcontext()
+    """SQLite's writers sleep and poll for their turn, and some starve. At a file lock they queue for it."""
+    return _file_lock() if connection.vendor == "sqlite" else nullcontext()
+
+
+@contextmanager
+def _file_lock() -> Iterator[None]:
+    with _one_thread, (settings.DATA_DIR / "writers.lock").open("ab", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+_one_thread = threading.Lock()
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Va
 from django.db.models.functions import Coalesce, Least
 
 from annotations.desk.locks import QueueState
-from annotations.desk.sql import run
 from annotations.models import Assignment, Judgment, Lane, Question
 from projects.models import Project
+from projects.prepared import run
 
 DECLINES_TO_RETIRE = 3
 EVERYONE = 1_000_000

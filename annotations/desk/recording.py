@@ -15,11 +15,12 @@ from django.utils import timezone
 from annotations.desk.answers import NO_ANSWER, Choice, Shown, Submission, judgment_columns
 from annotations.desk.locks import QueueState, locked_queue, take_seat, writers_turn
 from annotations.desk.overlap import ask_again_where_disputed, recount
-from annotations.desk.sql import insert, marks, run, stored_key, stored_time
+from annotations.desk.sql import insert, marks, stored_key, stored_time
 from annotations.desk.upkeep import release
 from annotations.models import Assignment, Judgment
 from projects.errors import Refusal
 from projects.models import Project
+from projects.prepared import run
 
 State = Assignment.State
 STATE_AFTER: dict[str, State] = {Choice.CANT_JUDGE: State.DECLINED, Choice.UNDO: State.HELD}

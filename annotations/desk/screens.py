@@ -10,9 +10,10 @@ from django.utils import timezone
 from annotations.desk.dealing import Dealt
 from annotations.desk.locks import Sitter
 from annotations.desk.showing import Content, show
-from annotations.desk.sql import askable, insert, marks, published, run, stored_time
+from annotations.desk.sql import askable, insert, marks, published, stored_time
 from annotations.models import Assignment
 from projects.models import Project
+from projects.prepared import run
 
 Side = Assignment.Side
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from annotations.desk.sql import published, run
+from annotations.desk.sql import published
 from annotations.documents import current_documents
 from annotations.features import load_features
 from annotations.index import load_index
 from annotations.markup import EMPTY, document_html
 from annotations.models import Candidate, Field
 from projects.models import Project
+from projects.prepared import run
 
 
 class ShownField(NamedTuple):

@@ -1,4 +1,4 @@
-"""Plain SQL for the calls that annotators wait on: the ORM takes longer to build a query than to run it."""
+"""Pieces of the plain SQL in the calls that annotators wait on."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -7,14 +7,7 @@ from uuid import UUID
 
 from django.db import connection
 
-from projects.prepared import prepared_statements
-
-
-def run(sql: str, *params: Any) -> list[Any]:
-    """Gives the rows of a statement that has any."""
-    with prepared_statements(), connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall() if cursor.description else []
+from projects.prepared import run
 
 
 def insert(table: str, rows: Sequence[dict[str, Any]]) -> list[int]:

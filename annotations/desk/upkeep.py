@@ -7,9 +7,10 @@ from annotations.desk.locks import QueueState, lock_every_seat, locked_queue
 from annotations.desk.overlap import note_imported_answers, recount, wanted
 from annotations.desk.progress import held_assignments
 from annotations.desk.queueing import add_questions, batches
-from annotations.desk.sql import run, stored_time
+from annotations.desk.sql import stored_time
 from annotations.models import Assignment, Candidate, Gold, Judgment, Question
 from projects.models import Project
+from projects.prepared import run
 
 State = Assignment.State
 

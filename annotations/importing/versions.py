@@ -69,9 +69,9 @@ class Versions:
             self._load(stored, rows["doc_id"], Q(query=None))
         for part in (rows if self._withdrawn else rows.filter(~pl.col("made"))).iter_slices(200):
             self._load(stored, part["doc_id"], Q(query__in=part["query_pk"].unique().to_list()))
-        new: list[Row] = []
-        for query_pk, doc_id, given in rows.select("query_pk", "doc_id", "content").iter_rows():
-            new += self._revised(stored, (query_pk, doc_id), given, columns)
+        new: list[Row] = rows.select("query_pk", "doc_id", "content").rows()
+        if any(stored):
+            new = [version for row in new for version in self._revised(stored, row[:2], row[2], columns)]
         self._write(new)
 
     def finish(self) -> list[tuple[str, str]]:

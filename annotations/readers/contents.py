@@ -23,18 +23,24 @@ def encode(frame: pl.DataFrame, columns: list[Column], numbers: cells.Numbers) -
 
 
 def _member(frame: pl.DataFrame, column: Column, numbers: cells.Numbers) -> pl.Series:
-    values = frame[column.header]
+    name, values = orjson.dumps(column.name).decode() + ":", frame[column.header]
     if column.type == "number":
         values = numbers.read(frame, column.header)
     else:
         text = cells.text(values)
         cause = f"The text is longer than the limit of {limits.FIELD_CHARACTERS:,} characters."
         cells.refuse(frame, column.header, text.str.len_chars() > limits.FIELD_CHARACTERS, cause)
-        values = values if isinstance(values.dtype, pl.List) else text.str.normalize("NFC")
-    encoded = (
-        values.to_frame("v").to_struct().struct.json_encode().str.slice(len('{"v"')).str.strip_suffix("}")
-    )
-    return (orjson.dumps(column.name).decode() + encoded).set(values.is_null(), None)
+        if not isinstance(values.dtype, pl.List):
+            # Most text needs neither normalising nor escaping, which take far longer than finding that out.
+            odd = text.str.contains(r"[^ !#-\[\]-~]").arg_true()
+            quoted = ('"' + text + '"').scatter(odd, _json(text.gather(odd).str.normalize("NFC")))
+            return name + quoted
+    return (name + _json(values)).set(values.is_null(), None)
+
+
+def _json(values: pl.Series) -> pl.Series:
+    objects = values.to_frame("v").to_struct().struct.json_encode()
+    return objects.str.slice(len('{"v":')).str.strip_suffix("}")
 
 
 def ids_from(contents: pl.Series) -> pl.Series:

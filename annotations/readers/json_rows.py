@@ -24,7 +24,7 @@ def read_lines(name: str, text: Text) -> Table:
         (number, len(line), objects.parse_json(line, number))
         for first, block in text.blocks()
         for number, line in enumerate(block.split("\n"), first)
-        if line.strip()
+        if line and not line.isspace()
     )
     return Table(name, "jsonl", objects.frames(rows), text.fraction_read)
 

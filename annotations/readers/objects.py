@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -57,7 +58,11 @@ def _columns(
     names = list(dict.fromkeys(name for shape in shapes for name in shape))
     if len(names) > limits.COLUMNS:
         raise headers.too_many_columns(lines[0])
-    cells = zip(*(row.values() if len(shapes) == 1 else map(row.get, names) for row in rows), strict=True)
+    if len(shapes) == 1:
+        in_turn = list(chain.from_iterable(map(dict.values, rows)))
+        cells = (in_turn[start :: len(names)] for start in range(len(names)))
+    else:
+        cells = ([row.get(name) for row in rows] for name in names)
     found: dict[str, pl.Series] = {}
     for name, values in zip(names, cells, strict=True):
         if "\0" in name:

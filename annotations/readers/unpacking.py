@@ -5,7 +5,7 @@ import lzma
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -69,8 +69,7 @@ def _check_count(files: int) -> None:
 class _Unpacker:
     def __init__(self, packed_size: int, scratch: Path) -> None:
         self.scratch = scratch
-        by_ratio = max(limits.FREELY_UNPACKED_BYTES, packed_size * limits.PACKING_RATIO)
-        self.room = min(limits.UNPACKED_BYTES, by_ratio)
+        self.room = _room_for(packed_size)
 
     def unzip(self, source: Source) -> list[Source]:
         if source.start(4) != ZIP or is_workbook(source):
@@ -85,25 +84,39 @@ class _Unpacker:
 
     def gunzip(self, source: Source) -> Source:
         if source.start(2) == GZIP:
-            source = self._copy(source.name, gzip.open(source.path))  # noqa: SIM115
+            with source.path.open("rb") as file:
+                source = self._copy(source.name, gzip.open(file), file.tell)  # noqa: SIM115
         if source.start(4).startswith((GZIP, ZIP)) and not is_workbook(source):
             raise BadFile("An archive inside an archive is not read. Unpack it first.")
         return source
 
-    def _copy(self, name: str, packed: IO[bytes] | gzip.GzipFile) -> Source:
+    def _copy(
+        self, name: str, packed: IO[bytes] | gzip.GzipFile, read_so_far: Callable[[], int] | None = None
+    ) -> Source:
         with packed, tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as plain:
             while block := packed.read(2**20):
                 self._check_room(len(block))
                 self.room -= len(block)
                 plain.write(block)
+                # Gzip does not say its size beforehand, and a bomb should not get to fill the disk.
+                if read_so_far and plain.tell() > _room_for(read_so_far()):
+                    raise _too_large()
         return Source(name, Path(plain.name))
 
     def _check_room(self, size: int) -> None:
         if size > self.room:
-            raise BadFile(
-                f"The file unpacks to more than the limit: {megabytes(limits.UNPACKED_BYTES)}, "
-                f"or {limits.PACKING_RATIO} times its own size."
-            )
+            raise _too_large()
+
+
+def _room_for(packed_size: int) -> int:
+    return min(limits.UNPACKED_BYTES, max(limits.FREELY_UNPACKED_BYTES, packed_size * limits.PACKING_RATIO))
+
+
+def _too_large() -> BadFile:
+    return BadFile(
+        f"The file unpacks to more than the limit: {megabytes(limits.UNPACKED_BYTES)}, "
+        f"or {limits.PACKING_RATIO} times its own size."
+    )
 
 
 def _is_data(member: zipfile.ZipInfo) -> bool:

@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.desk.sql import run
 from projects.api.views import ProjectView
 from projects.models import Role
+from projects.prepared import run
 from rankproj import urls
 
 

@@ -84,9 +84,13 @@ def _read(pks: NDArray[np.int64], characters: int, documents: int | None = None)
     size = 0
     for start in range(0, len(pks), _DOCUMENTS_A_STATEMENT):
         wanted = pks[start : start + _DOCUMENTS_A_STATEMENT].tolist()
-        found = dict(Document.objects.filter(pk__in=wanted).values_list("pk", Cast("content", TextField())))
-        part += [found.get(pk, "{}") for pk in wanted]
-        size += sum(map(len, found.values()))
+        low, high = min(wanted), max(wanted)
+        # An import's documents lie side by side, and a range costs a fraction of a list.
+        which = Q(pk__range=(low, high)) if high - low < 2 * len(wanted) else Q(pk__in=wanted)
+        found = dict(Document.objects.filter(which).values_list("pk", Cast("content", TextField())))
+        texts = [found.get(pk, "{}") for pk in wanted]
+        part += texts
+        size += sum(map(len, texts))
         if size >= characters or (documents and len(part) >= documents):
             yield part
             part, size = [], 0

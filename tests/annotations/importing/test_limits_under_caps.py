@@ -52,7 +52,7 @@ CASES = {
     "id": (lambda: json.dumps({**ROW, "doc_id": "x" * 1_000_000}), "limit of 255"),
     "name": (lambda: json.dumps({**ROW, "x" * 100_000: 1}), "1 to 100 characters"),
     "features": (lambda: lines("1 qid:1", " {}:1", 100_000), "limit"),
-    "feature number": (lambda: "1 qid:1 1:1 2000000000:1", "limit"),
+    "feature number": (lambda: "1 qid:1 1:1 2000000000:1", "an index up to"),
     "fields": (lambda: json.dumps(ROW | {f"text {n}": "x" for n in range(100_000)}), "limit"),
     "candidates": (lambda: lines("query,doc_id\n", "q,d{}\n", 1_000_000), "10,000"),
     "rankings": (lambda: lines("query,doc_id,rank,system\n", "q,d{0},1,s{0}\n", 5000), "200"),
