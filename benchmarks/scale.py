@@ -175,6 +175,7 @@ def measure(site: Site, queries: int, annotators: int) -> Iterator[tuple[str, fl
         "Restart to first page",
         seconds(lambda: (site.serve(), httpx.get(f"{site.url}/sign-in/", trust_env=False))),
     )
+    time.sleep(5)  # The worker starts, and the web server loads its slow libraries.
     with site.api(SLUG, engineer) as api:
         yield from time_pages(site, api)
         settle(api)

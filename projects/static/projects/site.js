@@ -24,7 +24,9 @@ async function follow(panel) {
 }
 
 document.querySelectorAll("[data-job]").forEach(follow);
-document.querySelector(".masthead [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().left - innerWidth / 3;
+}
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
