@@ -39,7 +39,7 @@ def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     given, *columns = next(iter(run(_ROLE_AND_PROJECT, user.pk, slug)), [None])
     if not columns or not (given or user.is_superuser):
         raise Http404("There is no such project, or you are not in it.")
-    role = Role.ADMIN if user.is_superuser else Role(given)
+    role = Role.ADMIN if user.is_superuser else Role(str(given))
     if not role.includes(needed):
         raise PermissionDenied(f"This needs the {needed} role, and you are an {role} in this project.")
     return instance_of(Project, columns), role

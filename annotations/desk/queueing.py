@@ -122,16 +122,6 @@ def ask_one_more(project: Project, pairs: Iterable[Pair], reason: Reason = Reaso
             add_questions(project, queue, batch, reason)
 
 
-def drop_waiting(project: Project, reason: Reason) -> int:
-    """Takes back the questions, planned for this reason, that nobody has been handed. Gives their number."""
-    with locked_queue(project) as queue:
-        queue.plan_afresh()
-        untouched = Question.objects.filter(
-            OPEN, project=project, lane=LANES[reason], reason=reason, assignments=None
-        )
-        return untouched.delete()[0]
-
-
 def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
     """Asks again all that was judged about these candidates, whose documents have changed.
 

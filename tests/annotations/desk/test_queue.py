@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.desk.progress import count_waiting, pending_pairs, queue_progress
-from annotations.desk.queueing import ask_one_more, drop_waiting, judge_again, queue_pairs
+from annotations.desk.queueing import ask_one_more, judge_again, queue_pairs
 from annotations.desk.spreading import most_pairs, spread_pairs
 from annotations.models import Annotator, Candidate, Import, Judgment, Question
 from projects.jobs import enqueue
@@ -241,7 +241,7 @@ def test_a_manual_project_asks_only_what_was_queued(project, judge, configure):
     assert len(judge.finish()) == 1
 
 
-def test_guided_pairs_go_first_and_can_be_taken_back(project, judge):
+def test_guided_pairs_go_first(project, judge):
     add_query(project, "plain", 5)
     a, b, c = add_query(project, "wanted", 3)
     judge.finish(10)
@@ -249,7 +249,6 @@ def test_guided_pairs_go_first_and_can_be_taken_back(project, judge):
     assert pair_of(judge.take()[0]) == ("wanted", "d000", "d002")
     assert count_waiting(project, Reason.GUIDED) == 1
     assert set(pending_pairs(project)) == {as_pair(a, c), as_pair(b, c)}
-    assert drop_waiting(project, Reason.GUIDED) == 1
 
 
 def test_a_planner_can_ask_one_more_person(project, people):
