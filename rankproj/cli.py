@@ -1,4 +1,5 @@
 import gc
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -19,6 +20,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and reports make objects by the million and few cycles, so the collector can look less often.
     gc.set_threshold(50_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Reports quote users' text, which the terminal's encoding may not hold.
+        sys.stdout.reconfigure(errors="backslashreplace")
     match sys.argv[1:]:
         case [] | ["help" | "--help" | "-h"]:
             print(_usage())

@@ -13,3 +13,9 @@ def test_a_failure_is_one_message_and_a_status(site):
     result = site.run("report", "missing", check=False)
     assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (1, "", 1)
     assert "There is no project “missing”" in result.stderr
+
+
+def test_a_terminal_that_knows_only_ascii_still_gets_the_report(site, tmp_path):
+    (path := tmp_path / "shop.csv").write_text("query,doc_id,Größe\noak desk,1,large\n", encoding="utf-8")
+    site.env["PYTHONIOENCODING"] = "ascii"
+    assert r"Gr\xf6\xdfe" in site.run("ingest", "shop", path).stdout
