@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from numpy.typing import ArrayLike, NDArray
 
 from annotations.models import Candidate, Query
-from projects.bulk import read_numbers
+from projects.db.bulk import read_numbers
 from projects.models import Project
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from annotations.index import CandidateIndex
 from annotations.models import Annotator, Gold, Judgment, Ruling
-from projects.bulk import read_numbers
+from projects.db.bulk import read_numbers
 from projects.models import Project
 
 NOBODY = -1

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.crowds import BAD_HABITS, crowd_answers, crowd_habits, generated_world, ring_pairs
-from rankmath import groups, intervals, metrics, newton
-from rankmath.losses import RankNet
-from rankmath.reliability import annotator_reliability
-from rankmath.soft_targets import vote_pairs
+from rankmath import groups, intervals
+from rankmath.annotators.reliability import annotator_reliability
+from rankmath.fitting import newton
+from rankmath.fitting.losses import RankNet
+from rankmath.fitting.soft_targets import vote_pairs
+from rankmath.metrics import measures
 
 ANSWERS_EACH = 50
 TEST_QUERIES = 1000
@@ -45,7 +47,7 @@ def trial(
         pairs = vote_pairs(answers.left, answers.right, answers.value, weight[answers.annotator])
         fitted = newton.minimize(world.features[: offsets[-1]], RankNet(pairs, offsets[-1]), PENALTY, None)
         scores = world.features[held_rows] @ fitted.weights
-        return float(np.nanmean(metrics.ndcg(scores, world.grades[held_rows], held_offsets)))
+        return float(np.nanmean(measures.ndcg(scores, world.grades[held_rows], held_offsets)))
 
     honest, flagged = habits == "honest", found.flag != ""
     return Outcome(

@@ -19,8 +19,9 @@ from threadpoolctl import threadpool_limits
 
 import rankmath
 from benchmarks.graded_data import Graded, ingest, read_letor, seeded_folds
-from rankmath import groups, metrics
+from rankmath import groups
 from rankmath.intervals import NORMAL_QUANTILE, paired_test
+from rankmath.metrics import measures
 
 SETS = ("mq2008", "lightgbm-example", "mslr-sample", "movies")
 PEERS = ("LightGBM", "XGBoost")
@@ -55,7 +56,7 @@ def run_fold(data: Graded, held_out: np.ndarray) -> tuple[dict[str, np.ndarray],
             "LightGBM": light.predict(test.features),
             "XGBoost": extreme.predict(test.features),
         }
-    ndcg = {name: metrics.ndcg(own, test.grades, test.offsets) for name, own in scores.items()}
+    ndcg = {name: measures.ndcg(own, test.grades, test.offsets) for name, own in scores.items()}
     return ndcg, " + ".join(member["kind"] for member in auto.members), seconds
 
 

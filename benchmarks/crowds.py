@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rankmath import groups
-from rankmath.readings import Answers
+from rankmath.annotators.readings import AnswerArrays
 
 GRADE_SHARES = (0.5, 0.25, 0.15, 0.1)
 BAD_HABITS = ("random", "left", "reversed")
@@ -49,7 +49,7 @@ def crowd_answers(
     habits: np.ndarray,
     rng: np.random.Generator,
     gold_share: float = 0.0,
-) -> Answers:
+) -> AnswerArrays:
     """Annotators take turns at runs of five pairs. Each is "honest" or has one of `BAD_HABITS`."""
     left, right = pairs
     annotator = rng.permutation(np.arange(len(left) // 5 + 1) % len(habits)).repeat(5)[: len(left)]
@@ -58,7 +58,7 @@ def crowd_answers(
     random = rng.integers(0, 3, len(votes)) / 2
     votes = np.select([habit == name for name in BAD_HABITS], [random, 1.0, 1 - votes], votes)
     gold = np.where(rng.random(len(gap)) < gold_share, 0.5 + 0.5 * np.sign(gap), np.nan)
-    return Answers(left, right, votes, annotator, gold)
+    return AnswerArrays(left, right, votes, annotator, gold)
 
 
 def crowd_habits(annotators: int, bad: tuple[str, ...], bad_share: float = 0.3) -> np.ndarray:

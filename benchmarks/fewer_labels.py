@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rankmath.experiments import Curves, simulate
-from rankmath.savings import savings
-from rankmath.simulation import ARMS, BUDGETS, GradedQueries, SimulatedAnnotator
-from training.planning.curves import curves_svg, interval
-from training.planning.graded_files import read_graded_files
+from rankmath.simulation.campaigns import ARMS, BUDGETS, GradedQueries, SimulatedAnnotator
+from rankmath.simulation.experiments import Curves, simulate
+from rankmath.simulation.savings import savings
+from training.simulation.curves import curves_svg, interval
+from training.simulation.graded_files import read_graded_files
 
 FILES = {
     "mq2008": [f"S{part}.txt" for part in range(1, 6)],

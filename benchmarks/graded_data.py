@@ -14,7 +14,7 @@ import numpy as np
 from annotations.index import load_index
 from annotations.labels import load_labels
 from projects.models import Project
-from rankmath.soft_targets import mean_grades
+from rankmath.fitting.soft_targets import mean_grades
 from training.features import build_features
 
 index = load_index(Project.objects.get())

@@ -10,14 +10,14 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.utils import timezone
 
-from annotations.desk.locks import annotator_for
-from annotations.desk.queueing import Pair, queue_pairs
-from annotations.desk.sql import stored_time
 from annotations.models import Assignment, Candidate, Document, Field, Import, Judgment, Lane, Query, Question
+from annotations.queue.locks import annotator_for
+from annotations.queue.queueing import Pair, queue_pairs
+from annotations.queue.sql import stored_time
 from benchmarks.judging import CANDIDATES, OVERLAP, PASSWORD, QUEUED_A_QUERY, SLUG, texts
-from projects.bulk import insert_rows
+from projects.db.bulk import insert_rows
+from projects.db.prepared import run
 from projects.models import ApiToken, Membership, Project
-from projects.prepared import run
 
 ALL_PAIRS = list(itertools.combinations(range(CANDIDATES), 2))
 random.Random(0).shuffle(ALL_PAIRS)

@@ -22,11 +22,11 @@ from threadpoolctl import threadpool_limits
 
 import rankmath
 from benchmarks.graded_data import Graded, generate, read_letor
-from rankmath.dataset import Dataset
-from rankmath.linear import LinearLearner
-from rankmath.losses import RankNet
-from rankmath.posterior import ranknet_loss
-from rankmath.scaling import fit_scaling
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.linear import LinearLearner
+from rankmath.fitting.losses import RankNet
+from rankmath.fitting.scaling import fit_scaling
+from rankmath.planning.posterior import ranknet_loss
 
 PENALTY = 10.0
 SAME_OBJECTIVE = 1e-6

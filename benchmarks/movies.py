@@ -11,8 +11,8 @@ import numpy as np
 from django.core.management import call_command
 
 import rankmath
-from rankmath.fusion import best_features, reciprocal_rank_fusion
 from rankmath.intervals import mean_interval, paired_test
+from rankmath.metrics.fusion import best_features, reciprocal_rank_fusion
 
 # The 8-bit form of the model, which is quicker on a CPU.
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
@@ -20,16 +20,16 @@ EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2/onnx/model_quantized.onnx"
 
 def measure(folder: Path, embedding_model: str, queries: int | None) -> None:
     # These need Django to be set up.
+    from annotations.data.rankings import load_scores
     from annotations.importing.starting import import_files
     from annotations.index import load_index
-    from annotations.rankings import load_scores
-    from evaluation.held_out import load_held_out
+    from evaluation.held_out.scoring import load_held_out
     from projects.jobs.inline import running_jobs_here
     from projects.models import Project
     from training.features import compute_features
-    from training.pair_sets import load_dataset
-    from training.runs import start_run
-    from training.versions import load_recipe, versions_of
+    from training.runs.pair_sets import load_dataset
+    from training.runs.starting import start_run
+    from training.runs.versions import load_recipe, versions_of
 
     project = Project.objects.create(slug="movies", name="Movies")
     import_files(project, [folder / "corpus.jsonl.gz", folder / "judgments.tsv.gz"])

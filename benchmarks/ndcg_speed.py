@@ -12,7 +12,8 @@ import numpy as np
 import pytrec_eval
 from sklearn.metrics import ndcg_score
 
-from rankmath import intervals, metrics
+from rankmath import intervals
+from rankmath.metrics import measures
 
 K = 10
 
@@ -28,7 +29,7 @@ def contestants(scores: np.ndarray, grades: np.ndarray) -> dict[str, Callable[[]
     evaluator = pytrec_eval.RelevanceEvaluator(qrels, {f"ndcg_cut.{K}"})
     flat_scores, flat_grades = scores.ravel(), grades.ravel().astype(float)
     found = {
-        "Tiebreak": lambda: intervals.mean_interval(metrics.ndcg(flat_scores, flat_grades, offsets, K)).mean,
+        "Tiebreak": lambda: intervals.mean_interval(measures.ndcg(flat_scores, flat_grades, offsets, K)).mean,
         "scikit-learn": lambda: ndcg_score(gains, scores, k=K),
         "scikit-learn, ignoring ties": lambda: ndcg_score(gains, scores, k=K, ignore_ties=True),
         "pytrec_eval": lambda: np.mean([row[f"ndcg_cut_{K}"] for row in evaluator.evaluate(run).values()]),

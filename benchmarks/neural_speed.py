@@ -17,11 +17,12 @@ from threadpoolctl import threadpool_limits
 
 import rankmath
 from benchmarks.graded_data import Graded, generate, read_letor
-from rankmath import groups, metrics
-from rankmath.dataset import Dataset
-from rankmath.neural import NetworkLearner
-from rankmath.posterior import ranknet_loss
-from rankmath.scaling import fit_scaling
+from rankmath import groups
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.neural import NetworkLearner
+from rankmath.fitting.scaling import fit_scaling
+from rankmath.metrics import measures
+from rankmath.planning.posterior import ranknet_loss
 
 SETTINGS = list(product((256, 1024, 4096), (0.002, 0.008)))
 TOLERANCE = 0.003
@@ -74,7 +75,7 @@ def curve(epochs: Epochs, held: Graded, length: int) -> np.ndarray:
         start = time.process_time()
         score = next(epochs)
         seconds += time.process_time() - start
-        points.append((seconds, np.nanmean(metrics.ndcg(score(held.features), held.grades, held.offsets))))
+        points.append((seconds, np.nanmean(measures.ndcg(score(held.features), held.grades, held.offsets))))
     return np.array(points)
 
 

@@ -6,7 +6,10 @@ import numpy as np
 from scipy.stats import kendalltau
 
 from benchmarks.crowds import generated_world, honest_votes, ring_pairs
-from rankmath import agreement, bradley_terry, groups, intervals, metrics, soft_targets
+from rankmath import groups, intervals
+from rankmath.annotators import agreement
+from rankmath.fitting import soft_targets
+from rankmath.metrics import bradley_terry, measures
 
 POPULATION = 20_000
 
@@ -16,7 +19,7 @@ def interval_and_test_rates(queries: int, trials: int, seed: int) -> dict[str, f
     rng = np.random.default_rng(seed)
     _, grades, offsets = generated_world(POPULATION, rng, width=2)
     first, second, worse = (
-        metrics.ndcg(grades + noise * rng.normal(size=len(grades)), grades, offsets)
+        measures.ndcg(grades + noise * rng.normal(size=len(grades)), grades, offsets)
         for noise in (1.5, 1.5, 2)
     )
     first, second, worse = (values[~np.isnan(first)] for values in (first, second, worse))
@@ -58,7 +61,9 @@ def ranker_order_tau(queries: int, seed: int, floor: float = bradley_terry.RANGE
     rankers = [
         r * signal + np.sqrt(1 - r**2) * rng.normal(size=len(grades)) for r in np.linspace(0.1, 0.9, 40)
     ]
-    means = [[np.nanmean(metrics.ndcg(s, labels, offsets)) for s in rankers] for labels in (grades, inferred)]
+    means = [
+        [np.nanmean(measures.ndcg(s, labels, offsets)) for s in rankers] for labels in (grades, inferred)
+    ]
     return float(kendalltau(*means).statistic)
 
 

@@ -13,10 +13,11 @@ import numpy as np
 import rankmath
 from benchmarks.crowds import generated_world, honest_votes, ring_pairs
 from benchmarks.graded_data import Graded, ingest, read_letor, seeded_folds
-from rankmath import Pairs, metrics
-from rankmath.bradley_terry import preference_grades
-from rankmath.calibration import log_loss, pairwise_accuracy
+from rankmath import Pairs
 from rankmath.intervals import paired_test
+from rankmath.metrics import measures
+from rankmath.metrics.bradley_terry import preference_grades
+from rankmath.metrics.calibration import log_loss, pairwise_accuracy
 
 # Votes a pair, and the deviation of the noise that simulated annotators add to a grade gap.
 CROWDS = ((1, 0.6), (3, 0.6), (5, 1.2))
@@ -53,7 +54,7 @@ def compare(name: str, data: Graded, make_votes: Callable[[int], Pairs], repeats
         votes = make_votes(seed)
         for arm, targets in enumerate((soft, majority)):
             scores = out_of_fold(data, targets(votes), seed)
-            ndcg[arm].append(metrics.ndcg(scores, data.grades, data.offsets))
+            ndcg[arm].append(measures.ndcg(scores, data.grades, data.offsets))
             accuracy[arm].append(pairwise_accuracy(scores, votes, data.offsets).mean)
             loss[arm].append(log_loss(scores, votes, data.offsets).mean)
     test = paired_test(*np.mean(ndcg, axis=1))

@@ -1,0 +1,1 @@
+"""How good any ranking is, and how far annotators agree. Nothing here knows of models."""

@@ -6,17 +6,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import choices
-from evaluation.agreement import AgreementReport, agreement_report, annotator_report
-from evaluation.annotators import AnnotatorRow, chosen_annotators
+from evaluation.agreement.annotators import AnnotatorRow, chosen_annotators
+from evaluation.agreement.report import AgreementReport, agreement_report, annotator_report
 from evaluation.endpoints import Page, Queued, ReportView, documented, shape
-from evaluation.pooling import POOLED, start_pooling
-from evaluation.query_table import QueryTable
-from evaluation.reports import comparison_of, report_of
-from evaluation.scoreboard import load_scoreboard
-from evaluation.shapes import Comparison, HeldOutReport, QueryRow
-from evaluation.systems import SystemsReport, systems_report
-from evaluation.trec import TrecReport, trec_report
-from projects.api.views import validated
+from evaluation.held_out.pooling import POOLED, start_pooling
+from evaluation.held_out.query_table import QueryTable
+from evaluation.held_out.reports import comparison_of, report_of
+from evaluation.held_out.scoreboard import load_scoreboard
+from evaluation.held_out.systems import SystemsReport, systems_report
+from evaluation.held_out.trec import TrecReport, trec_report
+from evaluation.report_types import Comparison, HeldOutReport, QueryRow
+from projects.web.api_views import validated
 
 
 class QueryPage(Page):

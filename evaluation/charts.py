@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.scoreboard import Scoreboard
-from evaluation.shapes import CalibrationStep
-from projects.charts import Chart, Series
+from evaluation.held_out.scoreboard import Scoreboard
+from evaluation.report_types import CalibrationStep
+from projects.web.charts import Chart, Series
 
 MOST_ROWS = 20
 

@@ -2,9 +2,9 @@
 
 from rest_framework import serializers
 
-from evaluation.query_table import SORTS
-from evaluation.relevance import Source, Status
-from projects.api.pagination import Pages
+from evaluation.held_out.query_table import SORTS
+from evaluation.held_out.relevance import Source, Status
+from projects.web.pagination import Pages
 
 ANNOTATOR_SORTS = (
     "name",

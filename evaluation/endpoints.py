@@ -10,11 +10,11 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from annotations.exporting.tables import csv_lines
-from evaluation.shapes import Freshness
+from evaluation.report_types import Freshness
 from evaluation.stored import Pending
-from projects.api.views import ProjectView, validated
 from projects.models import Role
+from projects.web.api_views import ProjectView, validated
+from projects.web.tables import csv_lines
 
 
 class Queued(TypedDict):

@@ -1,11 +1,11 @@
 from contextlib import suppress
 
-from evaluation.agreement import AGREEMENT
-from evaluation.pooling import POOLING, pool_top_results
-from evaluation.scoreboard import SCOREBOARD, load_scoreboard
+from evaluation.agreement.report import AGREEMENT
+from evaluation.held_out.pooling import POOLING, pool_top_results
+from evaluation.held_out.scoreboard import SCOREBOARD, load_scoreboard
+from evaluation.held_out.systems import SYSTEMS
+from evaluation.held_out.trec import TREC
 from evaluation.stored import Pending, is_small
-from evaluation.systems import SYSTEMS
-from evaluation.trec import TREC
 from projects.jobs import RunningJob, job_kind
 from projects.models import Job
 

@@ -7,16 +7,16 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from evaluation import charts, choices
-from evaluation.agreement import KAPPA_ITEMS, agreement_report, annotator_report
-from evaluation.annotators import chosen_annotators
-from evaluation.pooling import POOLED, start_pooling
-from evaluation.query_table import QueryTable
-from evaluation.relevance import Status
+from evaluation.agreement.annotators import chosen_annotators
+from evaluation.agreement.report import KAPPA_ITEMS, agreement_report, annotator_report
+from evaluation.held_out.pooling import POOLED, start_pooling
+from evaluation.held_out.query_table import QueryTable
+from evaluation.held_out.relevance import Status
+from evaluation.held_out.reports import comparison_of, report_of
+from evaluation.held_out.scoreboard import Rankings, Scoreboard, load_scoreboard
+from evaluation.held_out.systems import systems_report
+from evaluation.held_out.trec import trec_report
 from evaluation.report_page import Context, chosen, report_page
-from evaluation.reports import comparison_of, report_of
-from evaluation.scoreboard import Rankings, Scoreboard, load_scoreboard
-from evaluation.systems import systems_report
-from evaluation.trec import trec_report
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 

@@ -11,8 +11,8 @@ from rest_framework.serializers import Serializer
 
 from evaluation.stored import Pending
 from projects.access import MemberRequest, View, project_page
-from projects.errors import Refusal
 from projects.models import Job, Project, Role
+from projects.web.errors import Refusal
 
 Context = dict[str, Any]
 

@@ -15,11 +15,11 @@ from django.utils import timezone
 from annotations.labels import labels_stamp
 from annotations.models import Candidate, Judgment
 from evaluation.models import StoredReport
-from evaluation.shapes import Freshness
-from projects.api.json import to_json
-from projects.errors import Refusal
+from evaluation.report_types import Freshness
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
+from projects.web.errors import Refusal
+from projects.web.json import to_json
 
 # Up to this many judgments and candidates, figures take a fraction of a second.
 SMALL_JUDGMENTS = 20_000

@@ -11,9 +11,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from projects.api.json import to_json
-from projects.errors import Refusal
 from projects.models import Project
+from projects.web.errors import Refusal
+from projects.web.json import to_json
 
 
 def migrate_if_needed() -> None:

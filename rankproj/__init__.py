@@ -1,0 +1,1 @@
+"""The Django project: settings, URLs and the command line, and what spans the apps."""

@@ -98,7 +98,7 @@ if database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
 else:
-    # Affects only what runs under `projects.prepared`.
+    # Affects only what runs under `projects.db.prepared`.
     database.setdefault("OPTIONS", {}).setdefault("prepare_threshold", 2)
 DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -120,7 +120,7 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 # One name from one address: neither a colleague's typos nor a stranger elsewhere can lock anyone else out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "rankproj.proxy.client_address"
+AXES_CLIENT_IP_CALLABLE = "rankproj.server.proxy.client_address"
 AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = True
@@ -141,16 +141,16 @@ CONTENT_SECURITY_POLICY = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "projects.api.authentication.TokenAuthentication",
+        "projects.web.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["projects.api.json.Renderer"],
-    "DEFAULT_PARSER_CLASSES": ["projects.api.json.Parser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "projects.api.json.AlwaysJSON",
-    "DEFAULT_PAGINATION_CLASS": "projects.api.pagination.Pages",
-    "DEFAULT_SCHEMA_CLASS": "projects.api.schema.Schema",
-    "EXCEPTION_HANDLER": "projects.api.errors.handle_exception",
+    "DEFAULT_RENDERER_CLASSES": ["projects.web.json.Renderer"],
+    "DEFAULT_PARSER_CLASSES": ["projects.web.json.Parser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "projects.web.json.AlwaysJSON",
+    "DEFAULT_PAGINATION_CLASS": "projects.web.pagination.Pages",
+    "DEFAULT_SCHEMA_CLASS": "projects.web.schema.Schema",
+    "EXCEPTION_HANDLER": "projects.web.api_errors.handle_exception",
     "DEFAULT_METADATA_CLASS": None,
     "URL_FORMAT_OVERRIDE": None,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -172,13 +172,13 @@ REDIS_URL = env.str("REDIS_URL", "")
 CELERY_APP = "rankproj.celery.app"
 # Loaded when the first job runs, so that commands which run none start quickly.
 JOB_MODULES = [
-    "annotations.desk.jobs",
+    "annotations.queue.jobs",
     "annotations.importing.jobs",
-    "annotations.exporting.jobs",
+    "annotations.data.jobs",
     "evaluation.jobs",
-    "training.jobs",
+    "training.runs.jobs",
     "training.serving.jobs",
-    "training.insight.jobs",
+    "training.reports.jobs",
     "training.planning.jobs",
     "rankproj.archives.jobs",
     "rankproj.overview.jobs",

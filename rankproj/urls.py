@@ -3,19 +3,20 @@ from csp.decorators import csp_update
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
+from annotations.data import urls as data
 from annotations.desk import urls as desk
-from annotations.exporting import urls as exporting
 from annotations.importing import urls as importing
+from annotations.review import urls as review
 from evaluation import urls as evaluation
 from projects import urls as projects
-from projects.charts import chart_image
 from projects.jobs import urls as jobs
-from rankproj import health
+from projects.web.charts import chart_image
 from rankproj.archives import urls as archives
 from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
-from training import urls as training
-from training.insight import urls as insight
+from rankproj.server import health
+from training.reports import urls as model_reports
+from training.runs import urls as runs
 from training.serving import urls as serving
 
 areas = [
@@ -24,11 +25,12 @@ areas = [
     jobs,
     desk,
     importing,
-    exporting,
+    data,
+    review,
     evaluation,
-    training,
+    runs,
     serving,
-    insight,
+    model_reports,
     exports,
     archives,
 ]
@@ -50,7 +52,7 @@ urlpatterns = [
     path("readyz", health.readiness, name="readiness"),
 ]
 
-handler400 = "projects.error_pages.bad_request"
-handler403 = "projects.error_pages.forbidden"
-handler404 = "projects.error_pages.not_found"
-handler500 = "projects.error_pages.server_error"
+handler400 = "projects.web.error_pages.bad_request"
+handler403 = "projects.web.error_pages.forbidden"
+handler404 = "projects.web.error_pages.not_found"
+handler500 = "projects.web.error_pages.server_error"

@@ -7,7 +7,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 # Imported where they are used, so that the server starts quickly, and here so that no report waits for them.
-SLOW_TO_LOAD = ["scipy.special", "scipy.sparse.csgraph", "projects.drawing"]
+SLOW_TO_LOAD = ["scipy.special", "scipy.sparse.csgraph", "projects.web.drawing"]
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
 application = get_wsgi_application()

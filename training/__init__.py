@@ -1,0 +1,1 @@
+"""From judgments to models, and from models to rankings."""

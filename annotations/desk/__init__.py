@@ -1,0 +1,1 @@
+"""Where annotators judge: the page, its two calls, and storing their answers."""

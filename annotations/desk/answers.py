@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db.models import TextChoices
 
 from annotations.models import Assignment, Judgment
-from projects.errors import Refusal
 from projects.models import Project
+from projects.web.errors import Refusal
 
 Kind = Judgment.Kind
 Side = Assignment.Side

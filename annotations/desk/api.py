@@ -6,21 +6,21 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotations.data.feed_api import JudgmentFeed
+from annotations.data.markup import markdown_html
 from annotations.desk import serializers as shapes
 from annotations.desk.answers import Submission
-from annotations.desk.leasing import lease
-from annotations.desk.naming import named_pairs
-from annotations.desk.progress import queue_progress
-from annotations.desk.queueing import is_grading, queue_pairs
 from annotations.desk.recent import recent_answers
 from annotations.desk.recording import record
 from annotations.desk.screens import read_screens
-from annotations.exporting.feed_api import JudgmentFeed
-from annotations.markup import markdown_html
 from annotations.models import Judgment
-from projects.api.views import ProjectView, validated
-from projects.errors import Refusal
+from annotations.queue.leasing import lease
+from annotations.queue.named_pairs import named_pairs
+from annotations.queue.progress import queue_progress
+from annotations.queue.queueing import is_grading, queue_pairs
 from projects.models import Role
+from projects.web.api_views import ProjectView, validated
+from projects.web.errors import Refusal
 
 # Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
 _ASK = shapes.AskSerializer()

@@ -13,14 +13,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.desk.answers import NO_ANSWER, Choice, Shown, Submission, judgment_columns
-from annotations.desk.locks import QueueState, locked_queue, take_seat, writers_turn
-from annotations.desk.overlap import ask_again_where_disputed, recount
-from annotations.desk.sql import insert, marks, stored_key, stored_time
-from annotations.desk.upkeep import release
 from annotations.models import Assignment, Judgment
-from projects.errors import Refusal
+from annotations.queue.locks import QueueState, locked_queue, take_seat, writers_turn
+from annotations.queue.overlap import ask_again_where_disputed, recount
+from annotations.queue.sql import insert, marks, stored_key, stored_time
+from annotations.queue.syncing import release
+from projects.db.prepared import run
 from projects.models import Project
-from projects.prepared import run
+from projects.web.errors import Refusal
 
 State = Assignment.State
 STATE_AFTER: dict[str, State] = {Choice.CANT_JUDGE: State.DECLINED, Choice.UNDO: State.HELD}

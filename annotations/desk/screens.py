@@ -7,13 +7,13 @@ from typing import Any
 import orjson
 from django.utils import timezone
 
-from annotations.desk.dealing import Dealt
-from annotations.desk.locks import Sitter
-from annotations.desk.showing import Content, show
-from annotations.desk.sql import askable, insert, marks, published, stored_time
+from annotations.data.shown_content import Content, show
 from annotations.models import Assignment
+from annotations.queue.dealing import Dealt
+from annotations.queue.locks import Sitter
+from annotations.queue.sql import askable, insert, marks, published, stored_time
+from projects.db.prepared import run
 from projects.models import Project
-from projects.prepared import run
 
 Side = Assignment.Side
 
@@ -84,7 +84,7 @@ def _companion(question: Dealt) -> int | None:
 
 
 def _current_documents(project: Project, candidates: Collection[int]) -> dict[int, int | None]:
-    """The ids that `annotations.documents.current_documents` would give."""
+    """The ids that `annotations.data.documents.current_documents` would give."""
     sql = f"""SELECT c.id, coalesce(
             ({_NEWEST_DOCUMENT} AND d.query_id = c.query_id), ({_NEWEST_DOCUMENT} AND d.query_id IS NULL))
         FROM annotations_candidate c WHERE c.id IN {marks(candidates)}"""

@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotations.desk.answers import Choice
-from annotations.desk.leasing import Outlook
+from annotations.queue.leasing import Outlook
 from projects.models import Project
 
 MOST_ASSIGNMENTS = 100

@@ -4,7 +4,7 @@ import polars as pl
 
 from annotations.importing.staging import Staging
 from annotations.models import Annotator
-from annotations.readers.problems import BadFile, quote
+from formats.problems import BadFile, quote
 
 # A model's labels must be told from people's, so a model with no name gets one.
 UNNAMED_MODEL = "unnamed model"

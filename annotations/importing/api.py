@@ -17,9 +17,9 @@ from annotations.importing.starting import start_import
 from annotations.importing.uploads import check_size
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import Import
-from projects.api.json import Parser
-from projects.api.views import ProjectView, validated
 from projects.models import Role
+from projects.web.api_views import ProjectView, validated
+from projects.web.json import Parser
 
 
 class ImportView(ProjectView):

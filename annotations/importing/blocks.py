@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from annotations.features import load_features
+from annotations.data.features import load_features
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.importing.staging import Staging, chunks
 from annotations.index import CandidateIndex, load_index
 from annotations.models import FeatureBlock, Field, Ranking, ScoreBlock
-from annotations.rankings import load_scores, visible_rankings
-from annotations.readers import limits
-from annotations.readers.lookup import ABSENT, Lookup, keys_of
-from annotations.readers.problems import BadFile
+from formats import limits
+from formats.lookup import ABSENT, Lookup, keys_of
+from formats.problems import BadFile
 
 
 class Blocks:

@@ -8,9 +8,9 @@ import polars as pl
 from annotations.importing.queries import PREFIX_HINT, Queries
 from annotations.importing.staging import Staging, chunks
 from annotations.models import Candidate
-from annotations.readers import limits
-from annotations.readers.lookup import ABSENT, Keys, Lookup, keys_of
-from annotations.readers.problems import BadFile, quote
+from formats import limits
+from formats.lookup import ABSENT, Keys, Lookup, keys_of
+from formats.problems import BadFile, quote
 
 _STORED = pl.Schema(
     {"pk": pl.Int64, "query_pk": pl.Int64, "doc_id": pl.String, "source": pl.Int64, "system": pl.String}

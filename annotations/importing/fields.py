@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from annotations.importing.staging import Staging
 from annotations.models import Field
-from annotations.readers import limits
-from annotations.readers.columns import Column, KnownField, KnownFields
-from annotations.readers.problems import BadFile
+from formats import limits
+from formats.columns import Column, KnownField, KnownFields
+from formats.problems import BadFile
 
 
 def known_fields(fields: Iterable[Field]) -> KnownFields:

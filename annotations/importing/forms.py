@@ -6,8 +6,8 @@ from django import forms
 
 from annotations.importing import summary
 from annotations.models import Import
-from annotations.readers import limits
-from annotations.readers.mapping import FORMATS, KINDS, ROLES, Mapping
+from formats import limits
+from formats.mapping import FORMATS, KINDS, ROLES, Mapping
 
 _AUTOMATIC = ("", "Automatic")
 # A wider table's other columns are mapped through the command or the API.

@@ -9,12 +9,12 @@ from django.core.files.base import ContentFile
 
 from annotations.importing.fields import known_fields
 from annotations.models import Field
-from annotations.readers.files import Files
-from annotations.readers.mapping import Mapping
-from annotations.readers.problems import BadFile
-from annotations.readers.unpacking import Source
-from projects.errors import Refusal
+from formats.files import Files
+from formats.mapping import Mapping
+from formats.problems import BadFile
+from formats.unpacking import Source
 from projects.models import Project
+from projects.web.errors import Refusal
 
 NAME = "rows"
 CHECKED_AT_ONCE = 1000

@@ -1,9 +1,9 @@
 """The offer to have candidates judged again, after an import changed what people had seen."""
 
-from annotations.desk import queueing
 from annotations.importing.withdrawing import candidate_pks
 from annotations.models import Import
-from projects.errors import Refusal
+from annotations.queue import queueing
+from projects.web.errors import Refusal
 
 
 def is_on_offer(source: Import) -> bool:

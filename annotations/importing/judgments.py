@@ -13,7 +13,7 @@ from annotations.importing.candidates import Candidates
 from annotations.importing.queries import Queries
 from annotations.importing.staging import Staging, chunks, newest_pk
 from annotations.models import Import, Judgment
-from annotations.readers.lookup import ABSENT, Keys, Lookup, keys_of, mix
+from formats.lookup import ABSENT, Keys, Lookup, keys_of, mix
 
 Kind = Judgment.Kind
 _STORED = pl.Schema(

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 from django.utils import timezone
 
+from annotations.data.rankings import publish_ranking
 from annotations.importing.blocks import Blocks
 from annotations.importing.candidates import Candidates
 from annotations.importing.fields import Fields
@@ -17,15 +18,14 @@ from annotations.importing.summary import CHANGES
 from annotations.importing.uploads import forget_uploads, sources_of
 from annotations.importing.versions import Versions
 from annotations.models import Candidate, Import, Query
-from annotations.rankings import publish_ranking
-from annotations.readers.batches import Reader
-from annotations.readers.columns import Column
-from annotations.readers.files import Files
-from annotations.readers.mapping import Mapping
-from annotations.readers.problems import BadFile, counted_in, located
-from annotations.readers.records import Batch
-from projects.errors import Refusal
+from formats.batches import Reader
+from formats.columns import Column
+from formats.files import Files
+from formats.mapping import Mapping
+from formats.problems import BadFile, counted_in, located
+from formats.records import Batch
 from projects.jobs import RunningJob
+from projects.web.errors import Refusal
 
 
 def load(source: Import, job: RunningJob) -> None:

@@ -12,7 +12,7 @@ from annotations.importing.starting import can_start_again, start_again, start_i
 from annotations.importing.uploads import check_size
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import Import
-from annotations.readers.mapping import Mapping
+from formats.mapping import Mapping
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 

@@ -10,8 +10,8 @@ from annotations.importing.revising import QUERY_DETAILS, revise_rows
 from annotations.importing.splits import normalised, split_by_hash, twin_key
 from annotations.importing.staging import Staging, chunks
 from annotations.models import Query
-from annotations.readers import limits
-from annotations.readers.problems import BadFile, quote
+from formats import limits
+from formats.problems import BadFile, quote
 
 PREFIX_HINT = (
     "If two files each number their own queries, import them one at a time, each with a query prefix."

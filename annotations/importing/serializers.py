@@ -9,8 +9,8 @@ from rest_framework.utils import html
 
 from annotations.importing.summary import CHANGES
 from annotations.models import Import
-from annotations.readers import limits
-from annotations.readers.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
+from formats import limits
+from formats.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
 
 
 def _one_of(choices: Any, help_text: str) -> serializers.RegexField:

@@ -20,7 +20,7 @@ from annotations.models import (
     Ranking,
     ScoreBlock,
 )
-from projects.bulk import insert_rows
+from projects.db.bulk import insert_rows
 from projects.jobs import RunningJob
 from projects.jobs.runner import Interrupted
 from projects.models import Job

@@ -10,12 +10,12 @@ from django.db import transaction
 
 from annotations.importing.uploads import has_uploads, keep
 from annotations.models import Import
-from annotations.readers import limits
-from annotations.readers.mapping import Mapping
-from projects.errors import Refusal
+from formats import limits
+from formats.mapping import Mapping
 from projects.jobs import enqueue
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
+from projects.web.errors import Refusal
 
 AS_IT_IS = Mapping()
 ENDED_UNPUBLISHED = [Import.Status.PREVIEWED, Import.Status.FAILED]

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from annotations.models import Import
-from annotations.readers.mapping import FORMATS, ROLES
+from formats.mapping import FORMATS, ROLES
 
 # What an import counts, in the singular and the plural.
 CHANGES = {

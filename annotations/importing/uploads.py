@@ -7,9 +7,9 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from annotations.models import Import
-from annotations.readers import limits
-from annotations.readers.unpacking import Source, megabytes
-from projects.errors import Refusal
+from formats import limits
+from formats.unpacking import Source, megabytes
+from projects.web.errors import Refusal
 
 KEPT_FOR = timedelta(days=1)
 

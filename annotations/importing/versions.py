@@ -9,8 +9,8 @@ from django.db.models import Q
 from annotations.importing.fields import Fields
 from annotations.importing.staging import Staging, chunks
 from annotations.models import Candidate, Document, Import, Judgment
-from annotations.readers.lookup import Lookup, keys_of
-from annotations.readers.problems import BadFile, quote
+from formats.lookup import Lookup, keys_of
+from formats.problems import BadFile, quote
 
 Content = dict[str, Any]
 # A query's primary key, or None for all queries, and a doc_id.

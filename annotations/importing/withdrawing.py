@@ -8,9 +8,9 @@ from django.db.models import Exists, OuterRef, Q
 from annotations.importing.revising import revise_rows
 from annotations.importing.staging import chunks
 from annotations.models import Annotator, Candidate, Import, Judgment, Query, Ranking
-from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
+from projects.web.errors import Refusal
 
 
 def start_withdrawal(source: Import, user: User | None) -> Job:

@@ -25,7 +25,7 @@ class Queue(models.Model):
     """Whatever changes a project's questions locks this row first, so positions commit in order."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    # The fields of `annotations.desk.locks.QueueState`.
+    # The fields of `annotations.queue.locks.QueueState`.
     state = models.JSONField(default=dict)
 
 
@@ -73,7 +73,7 @@ class Seat(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     # One lease covers all that they hold. Null once it has run out and been cleared.
     lease_ends_at = models.DateTimeField(null=True)
-    # The fields of `annotations.desk.locks.Place`.
+    # The fields of `annotations.queue.locks.Place`.
     place = models.JSONField(default=dict)
 
     class Meta:

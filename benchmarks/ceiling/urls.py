@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.api.views import ProjectView
+from projects.db.prepared import run
 from projects.models import Role
-from projects.prepared import run
+from projects.web.api_views import ProjectView
 from rankproj import urls
 
 

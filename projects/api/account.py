@@ -11,9 +11,9 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.api.views import validated
 from projects.models import ApiToken
 from projects.passwords import change_password, user_with_password
+from projects.web.api_views import validated
 
 
 def password_field(**options: Any) -> serializers.CharField:

@@ -9,11 +9,11 @@ from rest_framework import generics, mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.api.views import ProjectView, validated
 from projects.configuration import JUDGING_SETTINGS, SETTINGS, change_settings
 from projects.creation import create_project, require_right_to_create
 from projects.members import projects_with_roles
 from projects.models import EarlierInstructions, Project, Role
+from projects.web.api_views import ProjectView, validated
 
 FACTS = ["slug", "role", "simulated", "instructions_version", "created_at"]
 

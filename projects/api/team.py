@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects import members
-from projects.api.views import ProjectView, validated
 from projects.models import Invitation, Membership
 from projects.passwords import issue_password_link
+from projects.web.api_views import ProjectView, validated
 
 
 class MemberSerializer(serializers.ModelSerializer):

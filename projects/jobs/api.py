@@ -6,9 +6,9 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.api.views import ProjectView
 from projects.jobs.runner import cancel
 from projects.models import Job, Role
+from projects.web.api_views import ProjectView
 
 
 class JobSerializer(serializers.ModelSerializer):

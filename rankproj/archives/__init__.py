@@ -1,0 +1,1 @@
+"""One project as a file, to move it to another server."""

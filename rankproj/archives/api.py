@@ -8,11 +8,11 @@ from rest_framework import generics, parsers, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.api.views import ProjectView, validated
 from projects.jobs import cancel
 from projects.jobs.api import JobSerializer
 from projects.models import Project
-from rankproj.archives.arrivals import arrivals, require_right_to_unarchive, start_unarchiving
+from projects.web.api_views import ProjectView, validated
+from rankproj.archives.starting import arrivals, require_right_to_unarchive, start_unarchiving
 from rankproj.archives.storing import newest_archive, start_archive
 
 

@@ -1,7 +1,7 @@
 from projects.jobs import RunningJob, job_kind, periodic
-from rankproj.archives.arrivals import forget_upload, give_up, old_failures, open_file
 from rankproj.archives.packing import pack
 from rankproj.archives.reading import open_archive
+from rankproj.archives.starting import forget_upload, give_up, old_failures, open_file
 from rankproj.archives.storing import path_of
 from rankproj.archives.unpacking import unpack
 from rankproj.exports.files import whole_file

@@ -15,7 +15,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from annotations.exporting.snapshots import row_batches, snapshot
+from projects.db.snapshots import row_batches, snapshot
 from projects.models import Project
 from rankproj.archives.people import PERSON_FIELDS
 from rankproj.archives.tables import CARRIED, FORMAT, MANIFEST, VERSION, Table

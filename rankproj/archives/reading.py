@@ -16,7 +16,7 @@ from django.db import DataError, IntegrityError, connection, models
 from numpy.typing import NDArray
 
 from annotations.importing.staging import ROWS_A_TRANSACTION
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 from rankproj.archives.tables import CARRIED, FORMAT, MANIFEST, VERSION, Table
 
 MANIFEST_BYTES = 64 * 2**20

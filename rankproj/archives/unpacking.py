@@ -14,11 +14,11 @@ from django.core.files.storage import default_storage
 from django.db import models, transaction
 
 from annotations.importing.staging import ROWS_A_TRANSACTION, chunks
-from projects.bulk import insert_rows
-from projects.errors import Refusal
+from projects.db.bulk import insert_rows
 from projects.jobs import RunningJob
 from projects.jobs.runner import Interrupted
 from projects.models import Job, Project
+from projects.web.errors import Refusal
 from rankproj.archives.ids import NO_ROW, NewIds, reserve_ids
 from rankproj.archives.people import account_for, notes_on
 from rankproj.archives.reading import Archive, Columns

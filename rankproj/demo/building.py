@@ -5,15 +5,15 @@ from random import Random
 from django.core.files.base import ContentFile
 
 from annotations.importing.starting import import_files
-from projects.api.json import to_json
 from projects.creation import create_project
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
+from projects.web.json import to_json
 from rankproj.demo.crowd import rounds_of_votes
 from rankproj.demo.shop import Row, candidate_rows, make_catalogue, make_searches
-from training.promotion import promote
-from training.runs import start_run
-from training.versions import versions_of
+from training.runs.promotion import promote
+from training.runs.starting import start_run
+from training.runs.versions import versions_of
 
 NAME = "Demo: home and garden shop"
 INSTRUCTIONS = """\

@@ -1,0 +1,1 @@
+"""A project's data and models as files for other tools."""

@@ -7,12 +7,13 @@ from typing import Any
 from django.db import connection
 from rest_framework import serializers
 
-from annotations.exporting import contents, judgments, tables
-from annotations.exporting.snapshots import snapshot
+from annotations.data import judgment_rows
 from annotations.models import Query
-from projects.errors import Refusal
+from projects.db.snapshots import snapshot
 from projects.models import Project
-from rankproj.exports import grades, pairs, rankings
+from projects.web import tables
+from projects.web.errors import Refusal
+from rankproj.exports import contents, grades, pairs, rankings
 from rankproj.exports.orders import Order
 from training.serving.exports import FORMATS as MODEL_FORMATS
 
@@ -37,8 +38,8 @@ class Export:
 
 
 def _write_judgments(order: Order) -> Iterator[bytes]:
-    read = judgments.counted_judgments if order.counted else judgments.all_judgments
-    return tables.write_table(judgments.COLUMNS, read(order.project, order.split), order.format)
+    read = judgment_rows.counted_judgments if order.counted else judgment_rows.all_judgments
+    return tables.write_table(judgment_rows.COLUMNS, read(order.project, order.split), order.format)
 
 
 EXPORTS = {

@@ -8,12 +8,12 @@ from itertools import starmap
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.exporting import lines
-from annotations.exporting.parts import active_queries, index_parts, query_columns
-from annotations.exporting.tables import write_table
+from annotations.data.parts import active_queries, index_parts, query_columns
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Labels, load_labels
-from evaluation.relevance import consensus_grades
+from evaluation.held_out.relevance import consensus_grades
+from projects.web.tables import write_table
+from rankproj.exports import lines
 from rankproj.exports.orders import Order
 from training.features import compute_features
 from training.features.choosing import choose_recipe

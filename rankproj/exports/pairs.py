@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from annotations.exporting.contents import contents_of
-from annotations.exporting.parts import WIDTH_OF_TEXT, index_parts, query_columns
-from annotations.exporting.snapshots import ROWS_A_BATCH
-from annotations.exporting.tables import json_line, write_table
+from annotations.data.parts import WIDTH_OF_TEXT, index_parts, query_columns
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Field, Query
-from projects.errors import Refusal
+from projects.db.snapshots import ROWS_A_BATCH
+from projects.web.errors import Refusal
+from projects.web.tables import json_line, write_table
 from rankmath.pairs import Pairs
+from rankproj.exports.contents import contents_of
 from rankproj.exports.grades import exported_labels
 from rankproj.exports.orders import Order
-from training.targets import training_targets
+from training.runs.targets import training_targets
 
 COLUMNS = ("query_id", "query", "split", "left", "right", "probability", "weight")
 

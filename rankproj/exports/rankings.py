@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from django.utils.text import slugify
 
-from annotations.exporting.lines import run_lines
-from annotations.exporting.parts import index_parts
+from annotations.data.parts import index_parts
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.models import Ranking
-from annotations.rankings import load_scores, visible_rankings
-from projects.errors import Refusal
+from projects.web.errors import Refusal
+from rankproj.exports.lines import run_lines
 from rankproj.exports.orders import Order
+from training.runs.versions import find_model
 from training.serving.exports import export_model
-from training.versions import find_model
 
 
 def write_run(order: Order) -> Iterator[bytes]:

@@ -11,13 +11,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.rankings import visible_rankings
+from annotations.data.rankings import visible_rankings
 from projects.access import MemberRequest, project_page
-from projects.api.views import ProjectView
 from projects.models import Project, Role
+from projects.web.api_views import ProjectView
 from rankproj.archives.storing import archive_state
 from rankproj.exports.catalogue import EXPORTS, MEDIA_TYPES, ExportOptionsSerializer, Stream, open_export
-from training.versions import promoted_model
+from training.runs.versions import promoted_model
 
 NOTE_HEADER = "Tiebreak-Note"
 GROUPS = {

@@ -1,0 +1,1 @@
+"""A project's first page: where it stands, and what to do next."""

@@ -1,7 +1,7 @@
-from projects.charts import Chart, Series
+from projects.web.charts import Chart, Series
 from rankproj.overview.progress import Progress
-from training.insight.charts import ndcg_curve
-from training.insight.versions import VersionHistory
+from training.reports.charts import ndcg_curve
+from training.reports.versions import VersionHistory
 
 
 def pace_chart(progress: Progress) -> Chart | None:

@@ -8,8 +8,8 @@ from annotations.models import Judgment
 from projects.models import Job, Project, Role
 from rankproj.overview.progress import Progress
 from training.models import ModelVersion
-from training.runs import unfinished_run
-from training.versions import versions_of
+from training.runs.starting import unfinished_run
+from training.runs.versions import versions_of
 
 ENOUGH_TO_TRAIN = 20
 # Retraining is suggested once the judgments have grown by this share, or by this many.

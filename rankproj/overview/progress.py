@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotations.index import load_index
 from annotations.labels import NOBODY, load_labels
 from annotations.models import Judgment
-from evaluation.shapes import Freshness
+from evaluation.report_types import Freshness
 from evaluation.stored import Parts, ReportKind
 from projects.models import Project
 

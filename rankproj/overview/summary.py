@@ -5,17 +5,17 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import TypedDict, TypeVar, cast
 
-from annotations.desk.progress import queue_progress
-from evaluation.reports import held_out_report
-from evaluation.shapes import Freshness, HeldOutReport, Interval, Number, Outcome
+from annotations.queue.progress import queue_progress
+from evaluation.held_out.reports import held_out_report
+from evaluation.report_types import Freshness, HeldOutReport, Interval, Number, Outcome
 from evaluation.stored import Pending
-from projects.errors import Refusal
 from projects.models import Project, Role
+from projects.web.errors import Refusal
 from rankproj.overview.next_step import Step, next_step
 from rankproj.overview.progress import Progress, load_progress
-from training.insight.versions import VersionHistory, version_history
 from training.models import ModelVersion
-from training.versions import promoted_model
+from training.reports.versions import VersionHistory, version_history
+from training.runs.versions import promoted_model
 
 Part = TypeVar("Part")
 

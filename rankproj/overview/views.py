@@ -7,11 +7,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.desk.progress import MOST_COUNTED
+from annotations.queue.progress import MOST_COUNTED
 from evaluation.endpoints import shape
 from projects.access import MemberRequest, project_page
-from projects.api.views import ProjectView
 from projects.models import Job, Project, Role
+from projects.web.api_views import ProjectView
 from rankproj.overview.charts import pace_chart, spending_chart
 from rankproj.overview.summary import Overview, overview_of
 

@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.building import add_graded_queries
-from training.runs import start_run
+from training.runs.starting import start_run
 
 
 def test_an_engineer_follows_a_regression_from_the_report_to_its_candidates(

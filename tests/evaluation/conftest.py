@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from django.db import transaction
 
+from annotations.data.rankings import publish_ranking, write_scores
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Judgment, Ranking
-from annotations.rankings import publish_ranking, write_scores
 from benchmarks.crowds import honest_votes
 from evaluation import stored
-from evaluation.relevance import consensus_grades
+from evaluation.held_out.relevance import consensus_grades
 from tests.building import add_graded_queries, add_query, annotator_named
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from annotations.models import Candidate, Pool, Query
-from evaluation.agreement import AgreementReport
+from evaluation.agreement.report import AgreementReport
 from evaluation.api import AnnotatorPage, QueryPage
 from evaluation.endpoints import shape
-from evaluation.shapes import Comparison, HeldOutReport
-from evaluation.systems import SystemsReport
-from evaluation.trec import TrecReport
+from evaluation.held_out.systems import SystemsReport
+from evaluation.held_out.trec import TrecReport
+from evaluation.report_types import Comparison, HeldOutReport
 from tests.building import add_judgment, add_query
 
 REPORTS = {

@@ -4,8 +4,8 @@ import pytest
 from django.db.models import F
 
 from annotations.models import Candidate
+from evaluation.held_out.reports import held_out_report
 from evaluation.models import StoredReport
-from evaluation.reports import held_out_report
 from evaluation.stored import KEPT_OF_A_KIND
 from projects.jobs import cancel
 from projects.models import Job

@@ -3,7 +3,7 @@
 import numpy as np
 
 import rankmath
-from rankmath.dataset import Dataset
+from rankmath.fitting.dataset import Dataset
 
 
 def graded(queries=40, candidates=12, features=4, seed=0, quality=lambda x: x[:, 0] - 0.5 * x[:, 1]):

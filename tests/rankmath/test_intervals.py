@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.report_validity import interval_and_test_rates
-from rankmath import calibration, intervals
+from rankmath import intervals
+from rankmath.metrics import calibration
 from rankmath.pairs import Pairs
 
 

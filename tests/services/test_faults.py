@@ -72,7 +72,7 @@ def frozen_during(api, server, kind):
 def test_the_web_server_is_killed(site_on_each_database):
     site = site_on_each_database
     with judged_shop(site) as (_, crowd):
-        web = child(crowd.server, "rankproj.web")
+        web = child(crowd.server, "rankproj.server.web")
         os.killpg(web.pid, signal.SIGKILL)
         crowd.goes_on()
 

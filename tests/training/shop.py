@@ -5,10 +5,10 @@ import orjson
 from django.core.files.base import ContentFile
 
 from annotations.importing.starting import start_import
-from annotations.readers.mapping import Mapping
+from formats.mapping import Mapping
 from projects.jobs.inline import running_jobs_here
-from training.runs import start_run
-from training.versions import versions_of
+from training.runs.starting import start_run
+from training.runs.versions import versions_of
 
 COLOURS = ["red", "blue", "green", "black", "white", "grey"]
 THINGS = ["desk", "lamp", "chair", "shelf", "sofa"]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
-from annotations.rankings import load_scores, visible_rankings
 from training.features.batch import Content, number_of
 from training.features.recipe import (
     ALL_TEXT,

@@ -12,7 +12,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 from training.features.recipe import EmbeddingModel
 
 try:

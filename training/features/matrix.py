@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.features import load_features
+from annotations.data.features import load_features
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
-from annotations.rankings import load_scores, visible_rankings
 from training.features.choosing import choose_recipe
 from training.features.computing import batch_size, derive, fill_from_content
 from training.features.recipe import Recipe

@@ -9,7 +9,7 @@ from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
-from annotations.documents import current_documents
+from annotations.data.documents import current_documents
 from annotations.index import CandidateIndex
 from annotations.models import Document
 from training.features.batch import Batch, Content

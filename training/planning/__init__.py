@@ -1,0 +1,1 @@
+"""Keeping the queue filled with the pairs that teach the ranker most."""

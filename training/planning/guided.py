@@ -7,21 +7,21 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from annotations.desk.progress import count_waiting, pending_pairs, queued_pairs
-from annotations.desk.queueing import Pair, ask_one_more, is_grading, queue_pairs
 from annotations.index import CandidateIndex
 from annotations.labels import Answers, labels_stamp, load_labels
 from annotations.models import Judgment, Seat
+from annotations.queue.progress import count_waiting, pending_pairs, queued_pairs
+from annotations.queue.queueing import Pair, ask_one_more, is_grading, queue_pairs
 from projects.jobs import RunningJob, enqueue
 from projects.models import Project
-from rankmath import planning
-from rankmath.pair_draws import pair_keys
+from rankmath.planning import guided
+from rankmath.planning.pair_draws import pair_keys
 from training.features import build_features
 from training.models import LoopState
-from training.options import RunOptions
 from training.planning.samples import order_to_lean_on, sample_queries
-from training.targets import training_targets
-from training.versions import versions_of
+from training.runs.options import RunOptions
+from training.runs.targets import training_targets
+from training.runs.versions import versions_of
 
 PLANNING = "plan_guided"
 # A large team gets larger batches, since each annotator holds several pairs ahead.
@@ -59,7 +59,7 @@ def fill_queue(job: RunningJob) -> int:
     stamp, pending = labels_stamp(project), pending_pairs(project)
     index, answers = sample_queries(project, pending)
     at_work = Seat.objects.filter(project=project, lease_ends_at__gt=timezone.now()).count()
-    count = min(max(planning.batch_size(answers), PAIRS_AN_ANNOTATOR * at_work), MOST_PAIRS)
+    count = min(max(guided.batch_size(answers), PAIRS_AN_ANNOTATOR * at_work), MOST_PAIRS)
     new, again = choose_pairs(job, index, pending, count) if len(index) else ([], [])
 
     queued = queue_pairs(project, new, Reason.GUIDED)
@@ -86,8 +86,8 @@ def choose_pairs(
     spent = answered if grading else answered[~np.isin(pair_keys(answered), pair_keys(queued))]
     barred = np.concatenate([closed, spent])
 
-    rows = planning.plan_pairs(
-        planning.planner_inputs(matrix.values, index.offsets),
+    rows = guided.plan_pairs(
+        guided.planner_inputs(matrix.values, index.offsets),
         index.offsets,
         training_targets(index, labels, _QUICK_REFIT).pairs,
         count,

@@ -3,7 +3,8 @@
 from projects.jobs import RunningJob, job_kind
 from projects.jobs.kinds import periodic
 from projects.models import Job
-from training.planning import challenges, guided, retraining
+from training.planning import guided
+from training.runs import auto_promotion, retraining
 
 
 @periodic(seconds=1)
@@ -25,4 +26,4 @@ def retrain() -> None:
 def review_model(job: RunningJob) -> None:
     retraining.note_finished_run(job.project)
     if job.project.auto_promote:
-        challenges.challenge_promoted_model(job)
+        auto_promotion.challenge_promoted_model(job)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, QuerySet
 
-from annotations.desk.queueing import Pair
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Candidate, Judgment, Query
+from annotations.queue.queueing import Pair
 from projects.models import Project
-from rankmath import groups, planning
-from rankmath.scaling import fit_scaling
+from rankmath import groups
+from rankmath.fitting.scaling import fit_scaling
+from rankmath.planning import guided
 from training.features import FeatureMatrix
 
 
@@ -32,7 +33,7 @@ def sample_queries(project: Project, pending: Sequence[Pair] = ()) -> tuple[Cand
 
     sizes, judged = count(Candidate.objects.all()), count(Judgment.objects.all())
     answers = judged + Counter(query for query, _, _ in pending)
-    chosen = planning.queries_to_read(
+    chosen = guided.queries_to_read(
         np.array([sizes[pk] for pk in pks]), np.array([answers[pk] for pk in pks]), seed=judged.total()
     )
     return load_index(project, query_pks=np.array(pks)[chosen].tolist()), judged.total()

@@ -7,15 +7,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.readers import limits
-from projects.api.views import ProjectView, validated
+from formats import limits
 from projects.models import Role
+from projects.web.api_views import ProjectView, validated
+from training.runs.versions import find_model
 from training.serving.candidates import read_candidates
 from training.serving.downloads import download_response
 from training.serving.exports import FORMATS
 from training.serving.ranking import rank
 from training.serving.served import load_model
-from training.versions import find_model
 
 _NUMBER = {"type": "number", "nullable": True}
 _TEXT = {"type": "string"}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rest_framework.exceptions import ValidationError
 
 from annotations.models import Field, Ranking
-from annotations.readers import limits
+from formats import limits
 from projects.models import Project
 from training.features import Recipe
 from training.features.choosing import rank_name

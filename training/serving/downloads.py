@@ -9,9 +9,9 @@ from django.views.decorators.http import require_safe
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from training.models import ModelVersion
+from training.runs.versions import find_model
 from training.serving.exports import FORMATS, export_model, obstacle
 from training.serving.served import load_model
-from training.versions import find_model
 
 
 def offers(version: ModelVersion) -> list[dict[str, Any]]:

@@ -8,18 +8,18 @@ import numpy as np
 from django.db.models import Count, Max, Q
 from numpy.typing import NDArray
 
+from annotations.data.rankings import BLOCKS_A_TRANSACTION, load_scores, visible_rankings, write_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Candidate, Document, FeatureBlock, Import, Ranking, ScoreBlock
-from annotations.rankings import BLOCKS_A_TRANSACTION, load_scores, visible_rankings, write_scores
-from projects.errors import Refusal
 from projects.jobs import RunningJob
 from projects.models import Job, Project
+from projects.web.errors import Refusal
 from rankmath import groups
-from training.baselines import score_baseline
 from training.features import Recipe, compute_features
 from training.models import ModelVersion
+from training.runs.baselines import score_baseline
+from training.runs.versions import promoted_model, versions_of
 from training.serving.served import load_model
-from training.versions import promoted_model, versions_of
 
 # Beyond this many queries, it is simpler to score them all.
 _FEW_QUERIES = 10_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rankmath import Ranker
 from training.features import Recipe
 from training.models import ModelVersion
-from training.versions import load_ranker, load_recipe
+from training.runs.versions import load_ranker, load_recipe
 
 
 @dataclass(frozen=True)

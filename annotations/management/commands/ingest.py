@@ -8,11 +8,11 @@ from annotations.importing.serializers import ImportDetailSerializer
 from annotations.importing.staging import clear_rows
 from annotations.importing.starting import ENDED_UNPUBLISHED, import_files
 from annotations.models import Import
-from annotations.readers.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
+from formats.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
 from projects.commands import TiebreakCommand
 from projects.creation import ensure_project
-from projects.errors import Refusal
 from projects.models import Project
+from projects.web.errors import Refusal
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.agreement import agreement_report, agreement_text
+from evaluation.agreement.report import agreement_report, agreement_text
 from projects.commands import TiebreakCommand
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from projects.commands import TiebreakCommand
-from rankproj.backups.whole_server import back_up
+from rankproj.server.backups.whole_server import back_up
 
 
 class Command(TiebreakCommand):

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from projects.commands import TiebreakCommand
-from projects.errors import Refusal
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
+from projects.web.errors import Refusal
 from rankproj.archives.storing import newest_archive, start_archive
 from rankproj.exports.catalogue import EXPORTS, open_export
 from rankproj.exports.files import whole_file

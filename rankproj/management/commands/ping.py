@@ -4,7 +4,7 @@ from django.conf import settings
 from redis import Redis, RedisError
 
 from projects.commands import TiebreakCommand
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

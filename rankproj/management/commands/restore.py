@@ -4,7 +4,7 @@ from typing import Any
 
 from projects.commands import TiebreakCommand
 from projects.models import Project
-from rankproj.backups.whole_server import restore
+from rankproj.server.backups.whole_server import restore
 
 
 class Command(TiebreakCommand):

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.utils.crypto import get_random_string
 
 from projects.commands import TiebreakCommand
-from projects.errors import Refusal
-from rankproj.supervisor import Supervisor
+from projects.web.errors import Refusal
+from rankproj.server.supervisor import Supervisor
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -34,7 +34,7 @@ class Command(TiebreakCommand):
             os.environ.setdefault("TIEBREAK_ALLOWED_HOSTS", "*" if host in EVERY_INTERFACE else name)
 
         with Supervisor() as supervisor:
-            supervisor.start("rankproj.web", address, str(port))
+            supervisor.start("rankproj.server.web", address, str(port))
             sign_in = _first_admin()
             while not _listening(address, port) and not supervisor.stopping.wait(0.02):
                 if not supervisor.all_running():

@@ -4,7 +4,7 @@ from typing import Any
 
 from projects.commands import TiebreakCommand
 from projects.jobs.inline import running_jobs_here
-from rankproj.archives.arrivals import start_unarchiving
+from rankproj.archives.starting import start_unarchiving
 
 
 class Command(TiebreakCommand):

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.documents import current_documents
+from annotations.data.documents import current_documents
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Assignment, Document, Field, Import, Judgment

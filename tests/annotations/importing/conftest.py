@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 
-from annotations.documents import current_documents
-from annotations.features import load_features
+from annotations.data.documents import current_documents
+from annotations.data.features import load_features
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.importing.starting import import_files
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Field
-from annotations.rankings import load_scores, visible_rankings
-from annotations.readers.mapping import Mapping
+from formats.mapping import Mapping
 
 
 class View:
@@ -68,4 +68,4 @@ def ingest(project):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("annotations.readers.records.BATCH_ROWS", 2)
+    monkeypatch.setattr("formats.records.BATCH_ROWS", 2)

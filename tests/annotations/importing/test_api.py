@@ -90,7 +90,7 @@ def test_bad_requests_are_refused_at_once(api, body, message):
 
 
 def test_an_upload_over_the_limit_is_refused(api, monkeypatch):
-    monkeypatch.setattr("annotations.readers.limits.FILE_BYTES", 100)
+    monkeypatch.setattr("formats.limits.FILE_BYTES", 100)
     assert upload(api, CANDIDATES).status_code == 413
 
 

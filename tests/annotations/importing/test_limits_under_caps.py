@@ -12,7 +12,7 @@ import openpyxl
 import psutil
 import pytest
 
-from annotations.readers import limits
+from formats import limits
 from tests.harness import Site
 
 MEMORY_CAP, CPU_SECONDS_CAP = 500 * 2**20, 20

@@ -2,7 +2,7 @@ import pytest
 
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import Candidate, Document, Judgment, Query
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 from tests.annotations.importing.samples import CANDIDATES, VOTES, counts
 
 

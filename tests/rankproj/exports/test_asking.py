@@ -7,11 +7,11 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from annotations.exporting import judgments, parts
+from annotations.data import judgment_rows, parts
 from annotations.models import Query
 from rankproj.exports.catalogue import open_export
 from tests.building import add_graded_queries
-from training.runs import start_run
+from training.runs.starting import start_run
 
 API = "/api/v1/projects/shop/exports/"
 
@@ -25,7 +25,7 @@ def test_the_command_the_api_and_the_page_give_the_same_bytes(
     call_command("export", "shop", "judgments", "--output", tmp_path / "out.jsonl")
     assert (tmp_path / "out.jsonl").read_bytes() == printed
     by_api = api_as(engineer).get(f"{API}judgments/?format=jsonl")
-    assert by_api["Content-Disposition"] == 'attachment; filename="shop-judgments.jsonl"'
+    assert by_api["Content-Disposition"] == 'attachment; filename="shop-judgment_rows.jsonl"'
     assert by_api.getvalue() == printed
     assert (
         pages_as(engineer).get("/p/shop/exports/judgments/?format=jsonl&split=&ranking=x").getvalue()
@@ -34,11 +34,11 @@ def test_the_command_the_api_and_the_page_give_the_same_bytes(
 
 
 def test_a_failure_half_way_leaves_the_earlier_file_and_no_other(judged, tmp_path, monkeypatch):
-    def fail_after_one_batch(project, split, real=judgments.all_judgments):
+    def fail_after_one_batch(project, split, real=judgment_rows.all_judgments):
         yield from real(project, split)
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(judgments, "all_judgments", fail_after_one_batch)
+    monkeypatch.setattr(judgment_rows, "all_judgments", fail_after_one_batch)
     (tmp_path / "out.csv").write_text("earlier")
     with pytest.raises(CommandError, match="No space"):
         call_command("export", "shop", "judgments", "--output", tmp_path / "out.csv")

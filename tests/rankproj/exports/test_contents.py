@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_svmlight_file
 
-from annotations.exporting import parts
+from annotations.data import parts
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Import, Ruling
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 from rankproj.exports.catalogue import EXPORTS, open_export
 from tests.building import add_graded_queries, add_judgment
-from training.targets import training_targets
+from training.runs.targets import training_targets
 
 OF_DATA = [name for name, export in EXPORTS.items() if "model" not in export.options]
 

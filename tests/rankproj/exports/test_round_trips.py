@@ -7,10 +7,10 @@ import json
 import numpy as np
 import pytest
 
+from annotations.data.rankings import publish_ranking, write_scores
 from annotations.importing.starting import import_files
 from annotations.index import load_index
 from annotations.models import Judgment, Ranking
-from annotations.rankings import publish_ranking, write_scores
 from projects.models import Project
 
 pytestmark = pytest.mark.usefixtures("judged")

@@ -3,8 +3,8 @@ import uuid
 import pytest
 
 from projects.jobs.inline import running_jobs_here
-from training.runs import start_run
-from training.versions import versions_of
+from training.runs.starting import start_run
+from training.runs.versions import versions_of
 
 
 @pytest.fixture

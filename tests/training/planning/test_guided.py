@@ -1,8 +1,8 @@
 import pytest
 from django.utils import timezone
 
-from annotations.desk.progress import count_waiting
 from annotations.models import Judgment, Question
+from annotations.queue.progress import count_waiting
 from projects.models import Job
 from tests.building import add_query, graded_rows
 from training.models import LoopState

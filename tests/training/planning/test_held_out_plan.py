@@ -1,8 +1,8 @@
 import numpy as np
 
+from annotations.data.rankings import publish_ranking, write_scores
 from annotations.index import load_index
 from annotations.models import Judgment, Pool, Ranking
-from annotations.rankings import publish_ranking, write_scores
 from tests.building import add_query, source_of
 
 

@@ -6,9 +6,9 @@ from django.utils import timezone
 from annotations.models import Field, Judgment
 from tests.building import add_graded_queries, add_judgment
 from training.models import Challenge, Run
-from training.planning.retraining import start_due_runs
-from training.promotion import promote, roll_back
-from training.versions import promoted_model
+from training.runs.promotion import promote, roll_back
+from training.runs.retraining import start_due_runs
+from training.runs.versions import promoted_model
 
 
 @pytest.fixture

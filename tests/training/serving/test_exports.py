@@ -7,9 +7,9 @@ import orjson
 import pytest
 
 from rankmath import Ranker
-from rankmath.ranker import Member
-from rankmath.scaling import Scaling
-from rankmath.scorers import Trees
+from rankmath.fitting.ranker import Member
+from rankmath.fitting.scaling import Scaling
+from rankmath.fitting.scorers import Trees
 from tests.building import add_query, graded_rows
 from tests.training.serving.engines import SCORERS, onnx_runtime
 from tests.training.shop import add_shop, train

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from annotations.data.rankings import load_scores
 from annotations.index import load_index
 from annotations.models import Field
-from annotations.rankings import load_scores
 from projects.models import Project
 from tests.building import add_graded_queries, add_query, graded_rows
 from tests.training.shop import DOCUMENTS, add_shop, candidate_rows, train
-from training.promotion import promote
+from training.runs.promotion import promote
 
 URL = "/api/v1/projects/shop/rank/"
 

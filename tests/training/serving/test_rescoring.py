@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from annotations.data.rankings import load_scores, visible_rankings
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.index import load_index
 from annotations.models import Candidate, Ranking
-from annotations.rankings import load_scores, visible_rankings
 from projects.jobs import enqueue
 from tests.training.shop import add_shop, import_rows, train
 from training.features import compute_features
+from training.runs.versions import load_ranker, load_recipe
 from training.serving import rescoring
-from training.versions import load_ranker, load_recipe
 
 NEW_CANDIDATE = {"query_id": "q0", "doc_id": "new", "title": "Red desk lamp", "clicks": 0.5}
 

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evaluation.relevance import Source
-from evaluation.reports import held_out_report, report_text
+from evaluation.held_out.relevance import Source
+from evaluation.held_out.reports import held_out_report, report_text
 from projects.commands import TiebreakCommand
-from projects.errors import Refusal
+from projects.web.errors import Refusal
 from training.models import ModelVersion
-from training.versions import find_model, versions_of
+from training.runs.versions import find_model, versions_of
 
 
 class Command(TiebreakCommand):

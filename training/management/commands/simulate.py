@@ -6,13 +6,13 @@ from typing import Any
 from tqdm import tqdm
 
 from projects.commands import TiebreakCommand
-from projects.errors import Refusal
 from projects.models import Project
-from rankmath.experiments import TooFewQueries, simulate
-from rankmath.kinds import AUTO, KINDS
-from rankmath.simulation import BUDGETS, SimulatedAnnotator
-from training.planning.curves import curves_report, curves_svg, curves_table
-from training.planning.graded_files import read_graded_files
+from projects.web.errors import Refusal
+from rankmath.fitting.kinds import AUTO, KINDS
+from rankmath.simulation.campaigns import BUDGETS, SimulatedAnnotator
+from rankmath.simulation.experiments import TooFewQueries, simulate
+from training.simulation.curves import curves_report, curves_svg, curves_table
+from training.simulation.graded_files import read_graded_files
 
 DEFAULT_CHART = Path("learning-curves.svg")
 

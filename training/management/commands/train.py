@@ -4,9 +4,9 @@ from typing import Any
 from projects.jobs.inline import running_jobs_here
 from training.management.commands import report
 from training.models import ModelVersion
-from training.options import LABELS, WORDINGS
-from training.runs import start_run
-from training.versions import promoted_model
+from training.runs.options import LABELS, WORDINGS
+from training.runs.starting import start_run
+from training.runs.versions import promoted_model
 
 
 class Command(report.Command):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import orjson
 
-from projects.errors import Refusal
-from rankmath.scorers import Network
+from projects.web.errors import Refusal
+from rankmath.fitting.scorers import Network
 from training.models import ModelVersion
 from training.serving.exports.elasticsearch import elasticsearch_model
 from training.serving.exports.solr import solr_model

@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 
 from annotations.models import ScoreBlock
-from rankmath.scaling import Scaling
-from rankmath.scorers import Linear, Trees
+from rankmath.fitting.scaling import Scaling
+from rankmath.fitting.scorers import Linear, Trees
 from training.serving.exports.trees import highest_left, is_leaf, nodes_of
 from training.serving.served import ServedModel
 

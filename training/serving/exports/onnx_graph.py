@@ -7,8 +7,8 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from rankmath import Ranker
-from rankmath.scaling import INPUT_BOUND, Scaling
-from rankmath.scorers import Linear, Network, Scorer, Trees
+from rankmath.fitting.scaling import INPUT_BOUND, Scaling
+from rankmath.fitting.scorers import Linear, Network, Scorer, Trees
 from training.serving.exports.trees import highest_left, is_leaf, nodes_of
 
 # Old enough for any runtime still in use.

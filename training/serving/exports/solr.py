@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rankmath import Ranker
-from rankmath.scorers import Linear, Network, Trees
+from rankmath.fitting.scorers import Linear, Network, Trees
 from training.serving.exports.trees import highest_left, is_leaf
 
 # Solr adds this to every threshold, in float32.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rankmath.scorers import Trees
+from rankmath.fitting.scorers import Trees
 
 
 def highest_left(trees: Trees) -> NDArray[np.float32]:

@@ -1,0 +1,1 @@
+"""What waits to be asked, and who is handed it next. docs/architecture.md explains it."""

@@ -1,0 +1,91 @@
+"""Handing an annotator their next assignments."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db.models import Q, TextChoices
+from django.utils import timezone
+
+from annotations.desk.screens import hand_out
+from annotations.models import Assignment, Question
+from annotations.queue.dealing import Dealer
+from annotations.queue.locks import QueueState, Sitter, annotator_for, locked_queue, take_seat, writers_turn
+from annotations.queue.overlap import OPEN, recount
+from annotations.queue.progress import others_hold_work
+from annotations.queue.sql import stored_time
+from annotations.queue.syncing import end_expired_leases, follow_project
+from projects.db.prepared import run
+from projects.models import Project
+
+State = Assignment.State
+# What one annotator holds, and a NULL if anyone's lease has run out: one round trip for both.
+_HELD_AND_EXPIRED = f"""
+    SELECT id FROM annotations_assignment WHERE annotator_id = %s AND state = {State.HELD} AND lead_id IS NULL
+    UNION ALL SELECT NULL FROM annotations_seat WHERE project_id = %s AND lease_ends_at < %s"""
+
+
+class Outlook(TextChoices):
+    READY = "ready"
+    PLANNING = "planning"
+    WITH_OTHERS = "with_others"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Lease:
+    assignments: list[int]
+    # Those of `have` that the annotator no longer holds.
+    lapsed: list[int]
+    outlook: Outlook
+
+
+def lease(project: Project, user: User, count: int, have: Collection[int] = ()) -> Lease:
+    """Renews the user's lease, and gives up to `count` assignments besides those that they `have`.
+
+    What they hold already comes first, so a reload or a lost response strands nothing.
+    """
+    with writers_turn(), locked_queue(project) as queue:
+        follow_project(project, queue)
+        while not (sitter := take_seat(project, user)):
+            annotator_for(project, user)
+        held = {pk for (pk,) in run(_HELD_AND_EXPIRED, sitter.pk, project.pk, stored_time(timezone.now()))}
+        if None in held:
+            held.remove(None)
+            end_expired_leases(project, queue)
+        missing = set(have) - held
+        lapsed = missing - _take_back(project, queue, sitter, missing)
+        assignments = sorted(held.difference(have))[:count]
+
+        dealer = Dealer(project, queue, sitter)
+        if len(assignments) < count:
+            assignments += hand_out(project, sitter, dealer.deal(count - len(assignments)))
+            sitter.save_place()
+
+    if assignments or not count:
+        outlook = Outlook.READY
+    elif dealer.still_planning:
+        outlook = Outlook.PLANNING
+    else:
+        outlook = Outlook.WITH_OTHERS if others_hold_work(project, sitter.pk) else Outlook.DONE
+    return Lease(assignments, sorted(lapsed), outlook)
+
+
+def _take_back(project: Project, queue: QueueState, sitter: Sitter, pks: Collection[int]) -> set[int]:
+    """Gives someone who has returned those of their expired assignments that nobody else has taken."""
+    if not pks:
+        return set()
+    theirs = Assignment.objects.filter(annotator=sitter.pk)
+    expired = theirs.filter(
+        pk__in=pks, state=State.EXPIRED, asking=project.asking, top_grade=project.top_grade
+    )
+    taken_back = set()
+    for pk in expired.values_list("pk", flat=True):
+        screen = Assignment.objects.filter(Q(pk=pk) | Q(lead=pk))
+        questions = list(screen.values_list("question", flat=True))
+        handed_again = theirs.filter(question__in=questions, state__lt=State.EXPIRED).exists()
+        if not handed_again and not Question.objects.filter(~OPEN, pk__in=questions).exists():
+            screen.update(state=State.HELD)
+            recount(project, queue, questions)
+            taken_back.add(pk)
+    return taken_back

@@ -1,0 +1,133 @@
+"""How many people each question is put to, and how many have it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce, Least
+
+from annotations.models import Assignment, Judgment, Lane, Question
+from annotations.queue.locks import QueueState
+from projects.db.prepared import run
+from projects.models import Project
+
+DECLINES_TO_RETIRE = 3
+EVERYONE = 1_000_000
+OPEN = Q(taken__lt=F("wanted"))
+State = Assignment.State
+# Two candidates' primary keys, the lower first, or one and None for a grade.
+Item = tuple[int, int | None]
+
+
+def item_of(left: int, right: int | None) -> Item:
+    return (left, right) if right is None or left < right else (right, left)
+
+
+def wanted(project: Project) -> Case:
+    """An expression for the number of people to ask."""
+    most = Value(project.overlap)
+    by_rule: Any
+    if project.overlap_rule == Project.OverlapRule.FIXED:
+        by_rule = most - F("imported")
+    elif project.overlap_rule == Project.OverlapRule.DISPUTED:
+        by_rule = Least(F("extra") + 2, most) - F("imported")
+    else:
+        # No number of people was asked for, so a pair with imported votes is still worth asking once.
+        by_rule = Case(When(draw__lt=project.overlap_share, then=most), default=Least(F("extra") + 1, most))
+    return Case(
+        When(declined__gte=DECLINES_TO_RETIRE, then=0),
+        When(lane=Lane.GOLD, then=EVERYONE),
+        When(overlap__isnull=False, then=F("overlap") - F("imported")),
+        default=by_rule,
+        output_field=Question._meta.get_field("wanted"),
+    )
+
+
+def _people(*states: State) -> Coalesce:
+    assignments = Assignment.objects.filter(
+        question=OuterRef("pk"), state__in=states, annotator__is_model=False, annotator__excluded=False
+    )
+    return Coalesce(Subquery(assignments.values("question").annotate(n=Count("pk")).values("n")), 0)
+
+
+def recount(project: Project, queue: QueueState, question_pks: Collection[int]) -> None:
+    """Brings questions in line with their assignments. Any that gain room go to the front of the queue."""
+    questions = Question.objects.filter(pk__in=question_pks)
+    room = questions.annotate(room=F("wanted") - F("taken")).order_by("query", "pk")
+    before = dict(room.values_list("pk", "room"))
+    questions.update(taken=_people(State.HELD, State.ANSWERED), declined=_people(State.DECLINED))
+    questions.update(wanted=wanted(project))
+    after = room.filter(OPEN).exclude(lane=Lane.GOLD).values_list("pk", "room")
+    move(queue, [pk for pk, left in after if left > before[pk]], Lane.RETURNED)
+
+
+def move(queue: QueueState, question_pks: Collection[int], lane: Lane) -> None:
+    """Puts questions at the end of a lane, where every annotator's cursor has yet to pass."""
+    for pk, position in zip(question_pks, queue.next_positions(lane, len(question_pks)), strict=True):
+        run(
+            "UPDATE annotations_question SET lane = %s, position = %s WHERE id = %s", lane.value, position, pk
+        )
+
+
+def note_imported_answers(project: Project, questions: QuerySet[Question]) -> None:
+    """Counts answers that did not come through the queue, and keeps their authors from being asked."""
+    questions = questions.exclude(reason=Judgment.Reason.CHANGED)
+    answers = Judgment.objects.published(project).filter(
+        query__in=questions.values("query"), kind__in=[Judgment.Kind.PREFERENCE, Judgment.Kind.GRADE]
+    )
+    authors: dict[Item, list[int | None]] = defaultdict(list)
+    uncounted = set()
+    columns = ("left", "right", "annotator", "annotator__is_model", "annotator__excluded")
+    for left, right, annotator, is_model, excluded in answers.values_list(*columns):
+        authors[item_of(left, right)].append(annotator)
+        if is_model or excluded:
+            uncounted.add(annotator)
+
+    assignments = Assignment.objects.filter(question__in=questions.values("pk"))
+    assignments.filter(state=State.IMPORTED).delete()
+    asked = set(assignments.exclude(key=None).values_list("question", "annotator"))
+    marks, by_count = [], defaultdict(list)
+    for pk, query, left, right, known in questions.values_list("pk", "query", "left", "right", "imported"):
+        everyone = authors.get((left, right), [])
+        named = {author for author in everyone if author and (pk, author) not in asked}
+        marks += [
+            Assignment(
+                question_id=pk, annotator_id=author, state=State.IMPORTED, query_id=query, left_id=left
+            )
+            for author in named
+        ]
+        if (count := len(named - uncounted) + everyone.count(None)) != known:
+            by_count[count].append(pk)
+    Assignment.objects.bulk_create(marks, ignore_conflicts=True)
+    for count, pks in by_count.items():
+        Question.objects.filter(pk__in=pks).update(imported=count)
+
+
+def has_majority(values: Iterable[float], *, grading: bool) -> bool:
+    """Whether more than half give the same grade, or favour the same side."""
+    answers = Counter(value if grading else (value > 0.5) - (value < 0.5) for value in values)
+    return 2 * max(answers.values(), default=1) > answers.total()
+
+
+def ask_again_where_disputed(project: Project, question_pks: Collection[int]) -> None:
+    """Wants one more opinion on each question that all have answered with no majority. Then `recount`."""
+    answered = Question.objects.filter(pk__in=question_pks, overlap=None, taken__gte=F("wanted")).exclude(
+        assignments__state=State.HELD
+    )
+    for question in answered.filter(extra__lt=project.overlap - 2):
+        ends = [question.left_id, question.right_id]
+        judgments = Judgment.objects.published(project).filter(query=question.query_id, left__in=ends)
+        judgments = judgments.exclude(annotator__is_model=True).exclude(annotator__excluded=True)
+        latest = {
+            annotator or -pk: value if value is None or left == question.left_id else 1 - value
+            for pk, annotator, left, right, value in judgments.order_by("given_at", "pk").values_list(
+                "pk", "annotator", "left", "right", "value"
+            )
+            if item_of(left, right) == (question.left_id, question.right_id)
+        }
+        values = [value for value in latest.values() if value is not None]
+        if len(values) >= question.extra + 2 and not has_majority(values, grading=question.grading):
+            Question.objects.filter(pk=question.pk).update(
+                extra=len(values) - 1, reason=Judgment.Reason.DISPUTED
+            )

@@ -1,1 +1,0 @@
-"""Files in, records out. Nothing here imports Django."""

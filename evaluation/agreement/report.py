@@ -1,0 +1,211 @@
+"""The agreement report: how far people agree, where they contradict themselves, and whom to trust."""
+
+from dataclasses import replace
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from annotations.index import CandidateIndex, load_index
+from annotations.labels import NOBODY, Answers, load_labels
+from annotations.models import Annotator, Judgment
+from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
+from evaluation.agreement.weights import annotator_weights
+from evaluation.report_types import Freshness, Interval, Number, bounds, number
+from evaluation.stored import Parts, ReportKind
+from projects.models import Project
+from projects.templatetags.display import figure, interval, percent
+from rankmath.annotators import agreement
+from rankmath.fitting.soft_targets import vote_pairs
+
+KAPPA_ITEMS = 20
+MOST_KAPPAS = 1000
+MOST_CYCLIC_QUERIES = 20
+
+
+class Alphas(TypedDict):
+    """`items` and `judgments` count the pairs or candidates that have at least two answers."""
+
+    alpha_nominal: Number
+    alpha_nominal_ci: Interval
+    alpha_ordinal: Number
+    alpha_ordinal_ci: Interval
+    raw_agreement: Number
+    items: int
+    judgments: int
+    all_judgments: int
+    left_out_as_disputed: int
+    meaning: str
+
+
+class Kappa(TypedDict):
+    first: str
+    second: str
+    of: Literal["preferences", "grades"]
+    items: int
+    kappa: Number
+
+
+class CyclicQuery(TypedDict):
+    id: int
+    query_id: str
+    candidates_in_cycles: int
+    cyclic_triangles: int
+
+
+class Cycles(TypedDict):
+    triangles: int
+    cyclic_triangles: int
+    cyclic_share: Number
+    queries_with_cycles: int
+    worst: list[CyclicQuery]
+
+
+class AgreementReport(TypedDict):
+    preferences: Alphas | None
+    grades: Alphas | None
+    kappas: list[Kappa]
+    cycles: Cycles
+    annotators: int
+    flagged: int
+    freshness: Freshness
+
+
+def agreement_report(project: Project, *, wait: bool = True) -> AgreementReport:
+    figures = AGREEMENT.figures(project, wait=wait)
+    report: AgreementReport = figures["report"]
+    return {**report, "freshness": figures.freshness}
+
+
+def annotator_report(project: Project, *, wait: bool = True) -> tuple[list[AnnotatorRow], Freshness]:
+    figures = AGREEMENT.figures(project, wait=wait)
+    return figures["annotators"], figures.freshness
+
+
+def agreement_text(report: AgreementReport) -> str:
+    """The report for a terminal."""
+    lines = []
+    for title, items, one in (
+        ("Preferences", "pairs", report["preferences"]),
+        ("Grades", "candidates", report["grades"]),
+    ):
+        if one:
+            lines += [
+                f"{title}: {one['judgments']:,} judgments of {one['items']:,} {items} judged twice or more",
+                f"  Alpha, nominal  {figure(one['alpha_nominal'])}  ({interval(one['alpha_nominal_ci'])})",
+                f"  Alpha, ordinal  {figure(one['alpha_ordinal'])}  ({interval(one['alpha_ordinal_ci'])})",
+                f"  Raw agreement   {percent(one['raw_agreement'])}",
+                f"  {one['meaning']}",
+            ]
+    if not lines:
+        return "No person has judged anything in this project yet."
+    return "\n".join([*lines, f"Annotators: {report['annotators']:,}, of whom {report['flagged']:,} flagged"])
+
+
+def _compute(project: Project) -> Parts:
+    index = load_index(project)
+    labels = load_labels(index, with_excluded=True)
+    annotators = Annotator.objects.filter(project=project)
+    excluded = list(annotators.filter(excluded=True).values_list("pk", flat=True))
+    votes, gold_answers = (
+        some[~np.isin(some.annotator, excluded)] for some in (labels.votes, labels.gold_answers)
+    )
+    counted = replace(labels, votes=votes, gold_answers=gold_answers)
+    people, names = votes.by_people, dict(annotators.values_list("pk", "name"))
+
+    report: dict[str, Any] = {"preferences": None, "grades": None}
+    kappas, who, agrees = [], [np.zeros(0, np.int64)], [np.zeros(0)]
+    for source, given in (("preferences", people.preferences), ("grades", people.grades)):
+        if not len(given):
+            continue
+        fair, mirrored = given[given.reason != Judgment.Reason.DISPUTED], source == "preferences"
+        item, value = np.unique(fair.item, return_inverse=True)[1], fair.value
+        if mirrored:
+            value = agreement.common_steps(
+                np.where(fair.left < fair.right, value, 1 - value), fair.steps == 5
+            )
+        alpha = agreement.krippendorff_alpha(item, value, index.query_of_row[fair.left], mirrored=mirrored)
+        report[source] = _alphas(alpha, len(given), len(given) - len(fair), mirrored)
+        kappas += _kappas(item, value, fair.annotator, source, names)
+        with_others = agreement.agreement_with_others(item, value)
+        who.append(fair.annotator[~np.isnan(with_others)])
+        agrees.append(with_others[~np.isnan(with_others)])
+
+    weights = annotator_weights(index, counted) if project.weigh_annotators else {}
+    rows = annotator_rows(index, labels, (np.concatenate(who), np.concatenate(agrees)), weights)
+    report |= {
+        "kappas": sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS],
+        "cycles": _cycles(index, people.preferences),
+        "annotators": len(rows),
+        "flagged": sum(row["flag"] is not None for row in rows),
+    }
+    return {"report": report, "annotators": rows}
+
+
+AGREEMENT = ReportKind("agreement_report", _compute)
+
+
+def _alphas(alpha: agreement.Alpha, judgments: int, disputed: int, preferences: bool) -> Alphas:
+    nominal, ordinal = alpha.nominal, alpha.ordinal
+    if not alpha.items:
+        meaning = "Alpha is undefined until something has been judged by two people."
+    elif np.isnan(nominal.mean):
+        meaning = "Alpha is undefined, because every answer is the same."
+    elif not ordinal.low > 0:
+        meaning = (
+            "So far, agreement cannot be told from chance. Check the instructions, or collect more overlap."
+        )
+    else:
+        meaning = "People agree more than chance would have them."
+        if preferences:
+            place = "below" if nominal.high < 0.13 else "above" if nominal.low > 0.34 else "in line with"
+            meaning += (
+                f" That is {place} real crowds, who reach a nominal 0.13 to 0.34 on side-by-side votes."
+            )
+    return Alphas(
+        alpha_nominal=number(nominal.mean),
+        alpha_nominal_ci=bounds(nominal.low, nominal.high),
+        alpha_ordinal=number(ordinal.mean),
+        alpha_ordinal_ci=bounds(ordinal.low, ordinal.high),
+        raw_agreement=number(alpha.raw.mean),
+        items=alpha.items,
+        judgments=alpha.judgments,
+        all_judgments=judgments,
+        left_out_as_disputed=disputed,
+        meaning=meaning,
+    )
+
+
+def _kappas(
+    item: np.ndarray, value: np.ndarray, who: np.ndarray, source: Any, names: dict[int, str]
+) -> list[Kappa]:
+    named = who != NOBODY
+    pks, numbered = np.unique(who[named], return_inverse=True)
+    found = agreement.weighted_kappas(
+        item[named], value[named], numbered, mirrored=source == "preferences", least=KAPPA_ITEMS
+    )
+    most = np.argsort(-found.items, kind="stable")[:MOST_KAPPAS]
+    return [
+        Kappa(first=names[pks[first]], second=names[pks[second]], of=source, items=items, kappa=number(kappa))
+        for first, second, items, kappa in zip(*(column[most] for column in found), strict=True)
+    ]
+
+
+def _cycles(index: CandidateIndex, votes: Answers) -> Cycles:
+    found = agreement.preference_cycles(vote_pairs(votes.left, votes.right, votes.value), index.offsets)
+    triangles, cyclic = int(found.triangles.sum()), int(found.cyclic.sum())
+    return Cycles(
+        triangles=triangles,
+        cyclic_triangles=cyclic,
+        cyclic_share=cyclic / triangles if triangles else None,
+        queries_with_cycles=int(np.count_nonzero(found.in_cycle)),
+        worst=[
+            CyclicQuery(
+                id=index.query_pks[query],
+                query_id=index.query_ids[query],
+                candidates_in_cycles=found.in_cycle[query],
+                cyclic_triangles=found.cyclic[query],
+            )
+            for query in np.lexsort((-found.in_cycle, -found.cyclic))[:MOST_CYCLIC_QUERIES]
+            if found.in_cycle[query]
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Rankings scored and compared on the queries that no model learns from."""

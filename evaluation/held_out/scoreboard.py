@@ -1,0 +1,160 @@
+"""Every ranking scored on the same held-out queries and labels. Reports and comparisons are read from it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotations.data.rankings import load_scores, visible_rankings
+from annotations.models import Ranking
+from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name
+from evaluation.report_types import Basis, RankingScore
+from evaluation.stored import Figures, Parts, ReportKind
+from projects.models import Project
+from projects.web.errors import Refusal
+from rankmath import groups
+
+CHANCE = Ranking(pk=0, name="Chance", description="A random order.", kind="chance", log_odds=True)
+# Older models are scored only when they are asked for.
+RECENT_MODELS = 3
+MOST_TAGS = 50
+QUERY_TEXT_KEPT = 300
+
+Named = Ranking | int | str | None
+
+
+def _compute(project: Project, k: int, source: str | None, rankings: list[int]) -> Parts:
+    held = load_held_out(project, source)
+    index, parts = held.index, Parts()
+    for ranking in (CHANCE, *Ranking.objects.filter(project=project, pk__in=rankings)):
+        scores = load_scores(ranking, index) if ranking.pk else np.zeros(len(index))
+        parts |= _score(held, ranking, scores, k)
+    described = {pk: rest for pk, *rest in index.queries.values_list("pk", "text", "tags")}
+    texts, tagged = [], defaultdict(list)
+    for position, pk in enumerate(index.query_pks.tolist()):
+        text, tags = described.get(pk, ("", []))
+        texts.append(text[:QUERY_TEXT_KEPT])
+        for tag in set(tags):
+            tagged[tag].append(position)
+    return parts | {
+        "basis": {
+            "k": k,
+            "source": held.relevance.source,
+            "metric": metric_name(held.relevance.source, k),
+            "queries": held.relevance.counted.sum(),
+            "chance": parts["score_0"]["ndcg"],
+            "counts": held.counts(),
+            "conventions": held.conventions(),
+        },
+        "annotator_agreement": held.annotator_agreement(),
+        "query_pks": index.query_pks,
+        "query_ids": index.query_ids,
+        "texts": texts,
+        "tags": dict(sorted(tagged.items(), key=lambda item: (-len(item[1]), item[0]))),
+        "status": held.relevance.status,
+        "candidates": np.diff(index.offsets),
+        "judged": groups.sums(~np.isnan(held.relevance.grades), index.offsets).astype(np.int64),
+    }
+
+
+def _score(held: HeldOut, ranking: Ranking, scores: np.ndarray, k: int) -> Parts:
+    ndcg, judged_share = held.ndcg(scores, k), held.judged_share(scores, k)
+    mean, (tied, omitted) = mean_figure(ndcg), held.tied_and_omitted(scores)
+    score = {
+        "id": ranking.pk,
+        "name": ranking.name,
+        "description": ranking.description,
+        "kind": ranking.kind,
+        "ndcg": mean["mean"],
+        "ndcg_ci": mean["ci"],
+        "judged_share": mean_figure(judged_share)["mean"],
+        "tied_share": tied,
+        "omitted_share": omitted,
+        "measures": held.measures(scores, k, ranking.log_odds),
+        "calibration": held.calibration(scores) if ranking.log_odds and ranking.pk else [],
+    }
+    return {f"score_{ranking.pk}": score, f"ndcg_{ranking.pk}": ndcg, f"judged_{ranking.pk}": judged_share}
+
+
+SCOREBOARD = ReportKind("held_out_report", _compute)
+
+
+class Rankings:
+    """A project's rankings, with chance last."""
+
+    def __init__(self, project: Project) -> None:
+        self.all = [*visible_rankings(project), CHANCE]
+        self.models = [one for one in self.all if one.kind == Ranking.Kind.MODEL]
+        self.baselines = [one for one in self.all if one.kind != Ranking.Kind.MODEL]
+
+    def find(self, named: Named) -> Ranking:
+        """By id, else by name. By default the newest model's, or else the first that there is."""
+        if isinstance(named, Ranking):
+            return named
+        if named is None or named == "":
+            return self.models[-1] if self.models else self.all[0]
+        for field in ("pk", "name"):
+            for ranking in self.all:
+                if str(getattr(ranking, field)) == str(named):
+                    return ranking
+        names = ", ".join(ranking.name for ranking in self.all[-20:])
+        raise Refusal(f"There is no ranking “{named}”. There are: {names}.", code="not_found", status=404)
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    figures: Figures
+    rankings: Rankings
+    ranking: Ranking
+    chosen_rival: Ranking | None
+
+    @property
+    def baselines(self) -> list[Ranking]:
+        """Strongest first."""
+        others = [one for one in self.rankings.baselines if one.pk != self.ranking.pk]
+        return sorted(others, key=lambda one: -(self.score(one)["ndcg"] or 0))
+
+    @property
+    def against(self) -> Ranking:
+        return self.chosen_rival or next(iter(self.baselines), CHANCE)
+
+    @property
+    def common_tags(self) -> list[str]:
+        return list(self.figures["tags"])[:MOST_TAGS]
+
+    def basis(self) -> Basis:
+        basis: Basis = self.figures["basis"]
+        return {**basis, "freshness": self.figures.freshness}
+
+    def score(self, ranking: Ranking) -> RankingScore:
+        return self.figures[f"score_{ranking.pk}"]
+
+    def ndcg(self, ranking: Ranking) -> np.ndarray:
+        return self.figures[f"ndcg_{ranking.pk}"]
+
+    def judged_share(self, ranking: Ranking) -> np.ndarray:
+        return self.figures[f"judged_{ranking.pk}"]
+
+
+def load_scoreboard(
+    project: Project,
+    ranking: Named = None,
+    against: Named = None,
+    *,
+    k: int = 10,
+    source: str | None = None,
+    wait: bool = False,
+) -> Scoreboard:
+    """With `wait` the figures are current, however long that takes. Without, it may raise `Pending`."""
+    rankings = Rankings(project)
+    first, second = rankings.find(ranking), None if against in (None, "") else rankings.find(against)
+    scored: Sequence[Ranking] = [
+        *rankings.baselines,
+        *rankings.models[-RECENT_MODELS:],
+        first,
+        second or first,
+    ]
+    pks = sorted({one.pk for one in scored} - {CHANCE.pk})
+    figures = SCOREBOARD.figures(project, wait=wait, k=k, source=source or None, rankings=pks)
+    return Scoreboard(figures, rankings, first, second)

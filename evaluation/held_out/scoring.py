@@ -1,0 +1,144 @@
+"""The held-out queries with today's labels, and what any scores achieve on them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from annotations.index import CandidateIndex, load_index
+from annotations.labels import Answers, load_labels
+from annotations.models import Judgment, Query
+from evaluation.held_out.relevance import Relevance, Source, Status, peoples_answers, relevance_from
+from evaluation.report_types import CalibrationStep, Counts, Figure, Measures, figure, number
+from projects.models import Project
+from rankmath import groups
+from rankmath.fitting.soft_targets import grade_pairs
+from rankmath.intervals import mean_interval, ratio_interval
+from rankmath.metrics import calibration, measures
+from rankmath.pairs import Pairs
+from rankmath.ties import tied_runs
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores passed to its methods have an entry for each row of `index`."""
+
+    index: CandidateIndex
+    relevance: Relevance
+    answers: Answers
+    unruled_votes: Answers
+
+    @cached_property
+    def grades(self) -> np.ndarray:
+        """NaN throughout a query that is left out."""
+        return np.where(self._counted_rows, self.relevance.grades, np.nan)
+
+    @cached_property
+    def _counted_rows(self) -> np.ndarray:
+        return groups.spread(self.relevance.counted, self.index.offsets)
+
+    @cached_property
+    def votes(self) -> Pairs:
+        """Each vote by itself or, where there are only grades, the pairs that they imply."""
+        votes, grades = self.answers.preferences, self.answers.grades
+        if len(votes):
+            return Pairs(votes.left, votes.right, votes.value, votes.weight)
+        return grade_pairs(grades.left, grades.value, self.index.offsets, grades.weight)
+
+    def ndcg(self, scores: np.ndarray, k: int = 10) -> np.ndarray:
+        return measures.ndcg(scores, self.grades, self.index.offsets, k)
+
+    def chance(self, k: int = 10) -> np.ndarray:
+        return measures.chance_ndcg(self.grades, self.index.offsets, k)
+
+    def judged_share(self, scores: np.ndarray, k: int = 10) -> np.ndarray:
+        shares = measures.judged_share(scores, self.grades, self.index.offsets, k)
+        return np.where(self.relevance.counted, shares, np.nan)
+
+    def tied_and_omitted(self, scores: np.ndarray) -> tuple[float | None, float | None]:
+        """The shares of the judged candidates that share their score with another, and that have none."""
+        scores, _, offsets = measures.judged_only(scores, self.grades, self.index.offsets)
+        if not len(scores):
+            return None, None
+        runs = tied_runs(scores, ~np.isnan(scores) * 1.0, offsets)
+        return number(runs.total[runs.size > 1].sum() / len(scores)), number(np.isnan(scores).mean())
+
+    def measures(self, scores: np.ndarray, k: int, log_odds: bool) -> Measures:
+        offsets, relevant_from = self.index.offsets, self.relevance.relevant_from
+        judged = measures.judged_only(scores, self.grades, offsets)
+        return Measures(
+            map=mean_figure(measures.average_precision(*judged, relevant_from)),
+            mrr=mean_figure(measures.reciprocal_rank(*judged, relevant_from)),
+            precision=mean_figure(measures.precision(*judged, k, relevant_from)),
+            recall=mean_figure(measures.recall(*judged, k, relevant_from)),
+            pairwise_accuracy=figure(calibration.pairwise_accuracy(scores, self.votes, offsets)),
+            log_loss=figure(calibration.log_loss(scores, self.votes if log_odds else Pairs.empty(), offsets)),
+        )
+
+    def calibration(self, scores: np.ndarray) -> list[CalibrationStep]:
+        return [
+            CalibrationStep(predicted=step.predicted, observed=figure(step.observed), votes=step.votes)
+            for step in calibration.calibration(scores, self.votes, self.index.offsets)
+        ]
+
+    def annotator_agreement(self) -> Figure:
+        """How often two people who both chose a side chose the same: the yardstick for accuracy."""
+        votes = self.unruled_votes
+        votes = votes[(votes.value != 0.5) & (votes.reason != Judgment.Reason.DISPUTED)]
+        _, first, pair = np.unique(votes.item, return_index=True, return_inverse=True)
+        total = np.bincount(pair)
+        one_side = np.bincount(pair, (votes.value > 0.5) == (votes.left < votes.right))
+        same = (one_side * (one_side - 1) + (total - one_side) * (total - one_side - 1)) / np.maximum(
+            total - 1, 1
+        )
+        query = self.index.query_of_row[votes.left[first]]
+        return figure(ratio_interval(np.bincount(query, same), np.bincount(query, total * (total > 1))))
+
+    def counts(self) -> Counts:
+        votes = self.answers.preferences
+        left_out = [status for status in Status if status != Status.COUNTED]
+        return Counts(
+            held_out_queries=len(self.index.query_pks),
+            left_out={status.key: int((self.relevance.status == status).sum()) for status in left_out},
+            candidates=int(self._counted_rows.sum()),
+            judged_candidates=int((~np.isnan(self.grades)).sum()),
+            grades=len(self.answers.grades),
+            votes=len(votes),
+            tied_votes=int((votes.value == 0.5).sum()),
+        )
+
+    def conventions(self) -> dict[str, str]:
+        graded = self.relevance.source == Source.GRADES
+        return {
+            "relevance": "Each candidate's mean grade."
+            if graded
+            else "Bradley-Terry scores fitted to each query's votes, stretched to grades from 0 to 3.",
+            "gain": "2^grade − 1, discounted by 1 / log2(rank + 1).",
+            "unjudged": "Unjudged candidates are taken out of the list. One that a ranking omits ranks last.",
+            "ties": "Figures are averaged over every order of tied scores.",
+            "relevant": f"A grade from {self.relevance.relevant_from:g} up, for MAP, MRR, precision, recall.",
+            "pairs": "Pairwise accuracy leaves tied votes out, and log loss keeps them."
+            if len(self.answers.preferences)
+            else "Pairwise accuracy and log loss use pairs of candidates whose grades differ.",
+            "intervals": "95% t intervals over queries, each counted once.",
+        }
+
+
+def load_held_out(project: Project, source: str | None = None) -> HeldOut:
+    index = load_index(project, split=Query.Split.TEST)
+    labels = load_labels(index)
+    answers, votes = (
+        some[~index.leaked[index.query_of_row[some.left]]]
+        for some in (peoples_answers(labels), labels.votes.by_people.preferences)
+    )
+    relevance = relevance_from(index, answers, source)
+    relevance = replace(relevance, status=np.where(index.leaked, Status.TWIN, relevance.status))
+    return HeldOut(index, relevance, answers, votes)
+
+
+def mean_figure(per_query: np.ndarray) -> Figure:
+    return figure(mean_interval(per_query, (0, 1)))
+
+
+def metric_name(source: str, k: int) -> str:
+    return f"NDCG@{k}" if source == Source.GRADES else f"Preference NDCG@{k}"

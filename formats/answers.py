@@ -1,0 +1,124 @@
+"""Answers, grades and splits as people write them, in our terms."""
+
+import polars as pl
+
+from . import cells, limits
+from .mapping import plain
+from .problems import BadFile
+
+SKIP = "skip"
+# What a choice says of the probability that left wins. The rest of them say nothing.
+VOTES = {"left": 1.0, "left_slightly": 0.75, "tie": 0.5, "neither": 0.5, "right_slightly": 0.25, "right": 0.0}
+NOT_PLAIN_ANSWERS = ["neither", "cant_judge", "undo"]
+_SIDE = "{0} {1} {0}much {0}muchbetter {0}ismuchbetter {1}muchbetter {1}ismuchbetter doc{1} model{1}"
+_SLIGHTLY = (
+    "{0}slightly {0}slightlybetter {0}isslightlybetter {1}slightlybetter {1}isslightlybetter slightly{0}"
+)
+_CHOICES = {
+    "left": _SIDE.format("left", "a"),
+    "right": _SIDE.format("right", "b"),
+    "left_slightly": _SLIGHTLY.format("left", "a"),
+    "right_slightly": _SLIGHTLY.format("right", "b"),
+    "tie": "tie tied same s equal equally both draw nopreference aboutthesame",
+    "neither": "neither neitherisrelevant neitherrelevant bothbad tiebothbad",
+    "cant_judge": "cantjudge cannotjudge unrateable",
+    "undo": "undo",
+    SKIP: "skip skipped",
+}
+CHOICES = {spelling: choice for choice, spellings in _CHOICES.items() for spelling in spellings.split()}
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "heldout": "test"}
+_ANNOTATOR_KINDS = {"person": "person", "human": "person", "model": "model", "llm": "model"}
+_GAINS = [{0, 1, 10}, {0, 1, 3, 7}]
+_MAP_THEM = "Map each value to a grade, counting up from 0."
+
+
+class AnswerValues:
+    """Reads one table's answers through the user's mapping, and keeps what it took each value for."""
+
+    def __init__(self, values: dict[str, str]) -> None:
+        self._values = {_fold(value): meaning for value, meaning in values.items()}
+        self.taken: dict[str, str | None] = {}
+        self.negative_grades = 0
+        self._grades: set[float] = set()
+
+    def choices(self, frame: pl.DataFrame, column: str, left: pl.Series, right: pl.Series) -> pl.Series:
+        """Null where there is no answer. An answer may also be the winner's id."""
+        written = cells.text(frame[column])
+        choices = self._look_up(written, CHOICES)
+        winner = pl.select(
+            pl.when(written == left).then(pl.lit("left")).when(written == right).then(pl.lit("right"))
+        ).to_series()
+        winner = winner.set(self._mapped(written).is_not_null(), None)
+        cause = "{} could name a side or a document. Map the answer values to left, right and tie."
+        cells.refuse(frame, column, winner != choices, cause)
+        self._keep(written.filter(winner.is_null()), choices.filter(winner.is_null()))
+        choices = choices.fill_null(winner)
+        cause = "{} is not an answer that is known. Map it to left, right, tie, neither, cant_judge or skip."
+        cells.refuse(frame, column, choices.is_null() & written.is_not_null(), cause)
+        return choices.replace(SKIP, None)
+
+    def grades(self, frame: pl.DataFrame, column: str, numbers: cells.Numbers) -> tuple[pl.Series, pl.Series]:
+        """The grades, and `cant_judge` or `undo` where a cell says so instead."""
+        written = cells.text(frame[column])
+        mapped = self._mapped(written)
+        words = self._look_up(written, CHOICES)
+        words = words.set(~words.is_in([SKIP, "cant_judge", "undo"]).fill_null(False), None)
+        given = mapped.fill_null(written).set(words.is_not_null(), None)
+        known = cells.are_numbers(given)
+        self._keep(written, words.fill_null(given.set(~known, None)))
+        cells.refuse(frame, column, ~known, f"{{}} is not a grade. {_MAP_THEM}")
+        grades = numbers.read(frame.with_columns(given.alias(column)), column)
+        cause = f"{{}} is above the highest grade, {limits.GRADE}, and may be a gain. {_MAP_THEM}"
+        cells.refuse(frame, column, grades > limits.GRADE, cause)
+        self.negative_grades += int((grades < 0).sum())
+        if len(self._grades) < 10:
+            self._grades.update(grades.filter(mapped.is_null()).drop_nulls().unique())
+        return grades.clip(lower_bound=0), words.replace(SKIP, None)
+
+    def check_grades(self, column: str) -> None:
+        """Once all are read."""
+        if self._grades in _GAINS:
+            values = ", ".join(f"{grade:g}" for grade in sorted(self._grades))
+            raise BadFile(f"The values {values} look like gains, not grades. {_MAP_THEM}", column=column)
+
+    def splits(self, frame: pl.DataFrame, column: str) -> pl.Series:
+        return self._one_of(frame, column, _SPLITS, "{} is not a split. Map it to train or test.")
+
+    def annotator_kinds(self, frame: pl.DataFrame, column: str) -> pl.Series:
+        return self._one_of(frame, column, _ANNOTATOR_KINDS, "{} must be person or model.")
+
+    def _one_of(self, frame: pl.DataFrame, column: str, known: dict[str, str], cause: str) -> pl.Series:
+        written = cells.text(frame[column])
+        meanings = self._look_up(written, known)
+        if (unknown := meanings.is_null() & written.is_not_null()).any():
+            self._keep(written, meanings)
+            cells.refuse(frame, column, unknown, cause)
+        return meanings
+
+    def _mapped(self, written: pl.Series) -> pl.Series:
+        meanings = {value: self._values.get(_fold(value)) for value in written.drop_nulls().unique()}
+        return written.replace_strict(meanings, default=None, return_dtype=pl.String)
+
+    def _look_up(self, written: pl.Series, known: dict[str, str]) -> pl.Series:
+        values = written.drop_nulls().unique()
+        meanings = {value: known.get(plain(self._values.get(_fold(value), value))) for value in values}
+        return written.replace_strict(meanings, default=None, return_dtype=pl.String)
+
+    def _keep(self, written: pl.Series, meanings: pl.Series) -> None:
+        pairs = pl.DataFrame({"written": written, "meaning": meanings}).drop_nulls("written")
+        for value, meaning in pairs.unique(maintain_order=True).head(30).iter_rows():
+            if len(self.taken) < 30:
+                self.taken.setdefault(value[:100], meaning)
+
+
+def look_like_choices(column: pl.Series, values: dict[str, str]) -> bool:
+    """Whether a column with a header of its own holds answers."""
+    mapped = {_fold(value) for value in values}
+    written = cells.text(column).drop_nulls().unique()
+    return 0 < len(written) < 30 and all(
+        _fold(value) in mapped or plain(value) in CHOICES for value in written
+    )
+
+
+def _fold(value: str) -> str:
+    return " ".join(value.casefold().split())

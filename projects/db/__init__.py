@@ -1,0 +1,1 @@
+"""Ways of using the database that all apps share."""

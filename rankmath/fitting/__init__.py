@@ -1,0 +1,1 @@
+"""From features and labels to a ranker: targets, losses, scorers, solvers and cross-validation."""

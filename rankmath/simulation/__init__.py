@@ -1,0 +1,1 @@
+"""Simulated annotators, and experiments on how many answers a ranker needs."""

@@ -1,0 +1,44 @@
+"""Queries and candidates as the tables that importing reads."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from annotations.data.candidates import CANDIDATE_COLUMNS, describe_rows
+from annotations.data.documents import current_documents
+from annotations.data.parts import WIDTH_OF_TEXT, active_queries, index_parts, query_columns
+from annotations.index import CandidateIndex
+from annotations.models import Candidate, Field
+from projects.db.snapshots import ROWS_A_BATCH
+from projects.models import Project
+from projects.web.tables import json_line, write_table
+
+QUERY_COLUMNS = ("query_id", "query", "split", "context", "group", "tags")
+
+
+def write_queries(project: Project, split: str | None, format: str) -> Iterator[bytes]:
+    queries = active_queries(project, split).order_by("query_id")
+    stored = queries.values_list("query_id", "text", "split", "context", "group", "tags").iterator()
+    rows = ((*row, ", ".join(tags) if format == "csv" else tags) for *row, tags in stored)
+    return write_table(QUERY_COLUMNS, iter(lambda: list(islice(rows, ROWS_A_BATCH)), []), format)
+
+
+def contents_of(index: CandidateIndex) -> list[dict[str, Any]]:
+    """Each row's current fields."""
+    keys = zip(index.query_pks[index.query_of_row].tolist(), index.doc_ids, strict=True)
+    return [version.content if version else {} for version in current_documents(index.project, keys)]
+
+
+def write_candidates(project: Project, split: str | None) -> Iterator[bytes]:
+    """Fields and features are objects of their own, so that none of their names can be taken for a label."""
+    width = max(Field.objects.visible(project).count(), WIDTH_OF_TEXT)
+    for index in index_parts(project, split, width):
+        rows = index.of_queries(Candidate.objects.all()).values_list(*CANDIDATE_COLUMNS, named=True)
+        stored = {row.pk: row for row in rows}
+        candidates = describe_rows(index, [stored[pk] for pk in index.candidate_pks.tolist()])
+        queries, lines = query_columns(index), []
+        for query, candidate in zip(index.query_of_row.tolist(), candidates, strict=True):
+            record = dict(zip(QUERY_COLUMNS, queries[query], strict=False))
+            record |= {name: getattr(candidate, name) for name in ("doc_id", "system", "fields", "features")}
+            lines.append(json_line({key: value for key, value in record.items() if value}))
+        yield b"".join(lines)

@@ -1,0 +1,1 @@
+"""Running Tiebreak: the web server, its supervisor, health checks and backups."""

@@ -1,0 +1,1 @@
+"""A whole server's data as one file, and back."""

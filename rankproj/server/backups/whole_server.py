@@ -1,0 +1,93 @@
+"""A backup: one zip of the database, the stored files and the secret key."""
+
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection
+
+from projects.commands import migrate_if_needed
+from projects.models import Project
+from projects.web.errors import Refusal
+from rankproj.archives.storing import FOLDER as ARCHIVES
+from rankproj.exports.files import whole_file
+from rankproj.server.backups import databases
+from rankproj.server.backups.moving import move_to_postgresql
+
+DUMPS = {"sqlite": "tiebreak.sqlite3", "postgresql": "tiebreak.pgdump"}
+FILES, SECRET_KEY = "files", "secret_key"
+
+
+def back_up(path: Path) -> None:
+    """The database comes first: a file is stored before the row that names it, and never changes."""
+    if not (Project.objects.exists() or User.objects.exists()):
+        raise Refusal(
+            f"There is nothing to back up in {settings.DATA_DIR}. Check TIEBREAK_DATA_DIR and DATABASE_URL."
+        )
+    stored = Path(settings.MEDIA_ROOT)
+    with whole_file(path, mode=0o600) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zipped:
+        with _scratch() as scratch:
+            dump = Path(scratch) / DUMPS[connection.vendor]
+            databases.dump(dump)
+            zipped.write(dump, dump.name, zipfile.ZIP_DEFLATED, compresslevel=1)
+        if (key := settings.DATA_DIR / SECRET_KEY).exists():
+            zipped.write(key, SECRET_KEY)
+        for one in stored.rglob("*"):
+            if one.is_file() and not one.is_relative_to(stored / ARCHIVES):
+                # An upload is deleted as its import ends.
+                with suppress(FileNotFoundError):
+                    zipped.write(one, FILES / one.relative_to(stored))
+
+
+def restore(path: Path) -> None:
+    """Into an installation that holds nothing yet."""
+    # A server that has merely been started has its first admin.
+    if Project.objects.exists() or User.objects.count() > 1:
+        raise Refusal(
+            "This installation already has projects or people, and restoring would destroy them. "
+            "Point TIEBREAK_DATA_DIR at a new folder, and DATABASE_URL, if you set it, at an empty database."
+        )
+    with _scratch() as scratch:
+        unpacked = Path(scratch)
+        vendor = _unpack(path, unpacked)
+        for one in [one for one in (unpacked / FILES).rglob("*") if one.is_file()]:
+            _place(one, Path(settings.MEDIA_ROOT) / one.relative_to(unpacked / FILES))
+        if (unpacked / SECRET_KEY).exists():
+            _place(unpacked / SECRET_KEY, settings.DATA_DIR / SECRET_KEY)
+        (databases.load if vendor == connection.vendor else move_to_postgresql)(unpacked / DUMPS[vendor])
+    migrate_if_needed()
+
+
+def _unpack(path: Path, folder: Path) -> str:
+    """Gives the kind of database that was backed up."""
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            vendor = next((vendor for vendor, name in DUMPS.items() if name in zipped.namelist()), None)
+            if vendor is None:
+                raise Refusal(
+                    f"{path} is not a backup. A project's archive is imported by `tiebreak unarchive`."
+                )
+            if vendor == "postgresql" != connection.vendor:
+                raise Refusal(
+                    "This is a backup of PostgreSQL. Set DATABASE_URL to an empty PostgreSQL database."
+                )
+            zipped.extractall(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise Refusal(f"{path} is not a whole backup, so nothing was restored: {error}") from error
+    return vendor
+
+
+def _place(file: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    file.chmod(0o600)
+    shutil.move(file, destination)
+
+
+def _scratch() -> TemporaryDirectory[str]:
+    """Beside the data, since the system's own may be small, or in memory."""
+    return TemporaryDirectory(prefix="backup-", dir=settings.DATA_DIR)

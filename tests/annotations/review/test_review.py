@@ -1,0 +1,154 @@
+import pytest
+
+from annotations.index import load_index
+from annotations.labels import load_labels
+from annotations.models import Annotator, Gold, Judgment, Question, Queue, Ruling
+from annotations.review import disputes
+from tests.building import add_judgment, add_query
+
+API = "/api/v1/projects/shop/"
+REVIEW = "/p/shop/review/"
+
+
+def labels(project):
+    return load_labels(load_index(project))
+
+
+@pytest.fixture
+def candidates(project):
+    a, b, c = add_query(project, "q", {name: {"title": f"<b>{name}</b>"} for name in "abc"}, text="desk")
+    for left, right, values in [(a, b, [1, 0, 1, 0]), (a, c, [1, 0.5, 1]), (b, c, [1, 1])]:
+        for number, value in enumerate(values):
+            shown = (right, left, 1 - value) if number % 2 else (left, right, value)
+            add_judgment(project, *shown, by=f"annotator{number}", comment="<i>Hard</i>")
+    return a, b, c
+
+
+def test_disputes_are_listed_worst_first(candidates, admin, api_as):
+    listed = api_as(admin).get(f"{API}disputes/").json()["results"]
+    assert listed == [
+        {"query_id": "q", "left": "a", "right": "b", "answers": [[0, 2], [1, 2]]},
+        {"query_id": "q", "left": "a", "right": "c", "answers": [[0.5, 1], [1, 2]]},
+    ]
+
+
+def test_a_worker_lists_a_large_projects_disputes(candidates, admin, api_as, pages_as, run_jobs, monkeypatch):
+    monkeypatch.setattr(disputes, "QUICK_JUDGMENTS", 3)
+    client = api_as(admin)
+    assert "Retry-After" in client.get(f"{API}disputes/")
+    assert "data-job" in pages_as(admin).get(REVIEW).text
+    run_jobs()
+    assert client.get(f"{API}disputes/").json()["count"] == 2
+    client.post(f"{API}rulings/", {"query_id": "q", "left": "a", "right": "b", "choice": "tie"})
+    assert client.get(f"{API}disputes/").json()["count"] == 1
+
+
+def test_a_ruling_overrides_the_votes_and_keeps_them(project, candidates, admin, api_as):
+    client = api_as(admin)
+    ruling = client.post(
+        f"{API}rulings/", {"query_id": "q", "left": "b", "right": "a", "choice": "left"}
+    ).json()
+    assert (ruling["left"], ruling["value"]) == ("a", 0)
+    assert (len(labels(project).ruled()), Judgment.objects.count()) == (6, 9)
+    assert client.get(f"{API}disputes/").json()["count"] == 1
+    assert client.delete(f"{API}rulings/{ruling['id']}/").status_code == 204
+    assert len(labels(project).ruled()) == 9
+
+
+@pytest.mark.parametrize(
+    "verdict", [{"right": "b"}, {"right": "b", "grade": 1}, {"grade": 4}, {"choice": "left"}]
+)
+def test_a_verdict_must_fit_its_question(candidates, admin, api_as, verdict):
+    assert api_as(admin).post(f"{API}gold/", {"query_id": "q", "left": "a", **verdict}).status_code == 400
+
+
+def test_ruling_from_the_page_leads_to_the_next_dispute(candidates, admin, pages_as):
+    a, b, c = candidates
+    client = pages_as(admin)
+    response = client.post(f"{REVIEW}candidates/{b.pk}/{a.pk}/", {"kind": "ruling", "answer": "1"})
+    assert response.url == f"{REVIEW}candidates/{a.pk}/{c.pk}/"
+    assert Ruling.objects.get().value == 0
+    client.post(f"{REVIEW}candidates/{a.pk}/{b.pk}/", {"kind": "ruling", "answer": "remove"})
+    assert not Ruling.objects.exists()
+
+
+def test_every_review_page_keeps_markup_as_text(candidates, admin, pages_as, django_assert_max_num_queries):
+    a, b, c = candidates
+    client = pages_as(admin)
+    client.post(f"{REVIEW}candidates/{a.pk}/", {"kind": "ruling", "answer": "2"})
+    client.post(f"{REVIEW}candidates/{a.pk}/{c.pk}/", {"kind": "gold", "answer": "1"})
+    for path in ["", "unanimous/", "rulings/", "gold/", "comments/", "find/?query_id=q&left=a&right=b"]:
+        with django_assert_max_num_queries(25):
+            text = client.get(REVIEW + path, follow=True).text
+        assert "&lt;b&gt;" in text
+        assert "<b>a" not in text and "<i>" not in text
+    assert "no candidate" in client.get(f"{REVIEW}find/?query_id=q&left=z", follow=True).text
+    assert client.get(f"{REVIEW}candidates/{b.pk}/{b.pk}/").status_code == 404
+
+
+def test_gold_is_mixed_in_for_everyone_and_never_trains(project, people, admin, api_as, configure):
+    configure(gold_share=0.1)
+    for number in range(6):
+        add_query(project, f"q{number}", 12)
+    known = [{"query_id": f"q{n % 6}", "left": "d000", "right": f"d00{1 + n // 6}"} for n in range(12)]
+    for pair in known:
+        assert api_as(admin).post(f"{API}gold/", pair | {"choice": "left"}).status_code == 201
+    for person in people[:2]:
+        assert "gold" not in str(person.finish(60))
+        assert (
+            4
+            <= Judgment.objects.filter(annotator__user=person.user, reason=Judgment.Reason.GOLD).count()
+            <= 7
+        )
+    found = labels(project)
+    assert len(found.votes) + len(found.gold_answers) == 120
+    assert not set(found.votes.item) & set(found.gold.item)
+
+
+def test_gold_that_is_removed_is_not_asked(project, people, admin, api_as, configure):
+    configure(gold_share=0.5)
+    add_query(project, "q", 5)
+    client = api_as(admin)
+    gold = client.post(
+        f"{API}gold/", {"query_id": "q", "left": "d000", "right": "d001", "choice": "tie"}
+    ).json()
+    people[0].finish(5)
+    client.delete(f"{API}gold/{gold['id']}/")
+    people[1].finish()
+    assert Judgment.objects.filter(reason=Judgment.Reason.GOLD).count() == 1
+
+
+def test_gold_is_queued_in_a_project_that_has_lost_its_queue(project, judge, configure):
+    configure(gold_share=0.5)
+    a, b, *_ = add_query(project, "q", 5)
+    Gold.objects.create(project=project, query=a.query, left=a, right=b, value=1)
+    assert not Queue.objects.exists() and not Question.objects.exists()
+    judge.finish()
+    assert len(labels(project).gold_answers) == 1
+
+
+def test_excluding_an_annotator_can_be_undone(project, people, admin, api_as, pages_as, run_jobs):
+    add_query(project, "q", 3)
+    people[0].finish()
+    annotator = Annotator.objects.get()
+    assert api_as(admin).patch(f"{API}annotators/{annotator.pk}/", {"excluded": True}).json()["excluded"]
+    run_jobs()
+    assert len(labels(project).votes) == 0
+    assert len(people[1].finish(1)) == 1
+
+    pages_as(admin).post(f"{REVIEW}annotators/{annotator.pk}/", {"excluded": "0"})
+    run_jobs()
+    assert len(labels(project).votes) == 4
+    assert people[1].take() == []
+
+
+def test_removing_a_user_deletes_no_judgment(project, people, add_member, api_as):
+    add_query(project, "q", 3)
+    people[0].finish()
+    people[0].user.delete()
+    assert len(labels(project).votes) == 3
+    assert people[1].take() == []
+
+    namesake = api_as(add_member("annotator0", "annotator"))
+    namesake.post(f"{API}assignments/", {})
+    assert namesake.get(f"{API}judgments/mine/").json()["results"] == []

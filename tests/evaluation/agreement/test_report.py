@@ -1,0 +1,105 @@
+import io
+import json
+
+import krippendorff
+import pytest
+from django.core.management import call_command
+from django.db.models import F
+
+from annotations.index import load_index
+from annotations.labels import load_labels
+from annotations.models import Annotator, Gold, Judgment
+from evaluation.agreement.report import agreement_report, annotator_report
+from evaluation.agreement.weights import annotator_weights, weighted_answers
+from tests.building import add_judgment, add_query, annotator_named
+
+
+def rows_by_name(project):
+    return {row["name"]: row for row in annotator_report(project)[0]}
+
+
+def test_alpha_counts_peoples_latest_undisputed_votes_on_three_steps(project):
+    a, b, c = add_query(project, "q", 3)
+    annotator_named(project, "llm", is_model=True)
+    annotator_named(project, "gone", excluded=True)
+    add_judgment(project, a, b, 0, "one")
+    add_judgment(project, a, b, 1, "one")
+    add_judgment(project, b, a, 0.25, "two", steps=5)
+    add_judgment(project, b, c, 0.5, "one")
+    add_judgment(project, b, c, 0)
+    add_judgment(project, b, c, 0)
+    add_judgment(project, a, c, 1, "one")
+    add_judgment(project, a, c, 0, "llm")
+    add_judgment(project, a, c, 0, "gone")
+    add_judgment(project, a, c, 0, "two", reason=Judgment.Reason.DISPUTED)
+    report = agreement_report(project)
+    found, nan = report["preferences"], float("nan")
+    table = [[1, 0.5, 0, 0.5], [1, 0, 0, 1], [nan, 0, nan, 1]]
+    assert found["alpha_nominal"] == pytest.approx(krippendorff.alpha(table, level_of_measurement="nominal"))
+    assert found["alpha_ordinal"] == pytest.approx(krippendorff.alpha(table, level_of_measurement="ordinal"))
+    assert (found["items"], found["judgments"], found["left_out_as_disputed"]) == (2, 5, 1)
+    assert report["grades"] is None
+    rows = rows_by_name(project)
+    assert (rows["one"]["agreement"]["share"], rows["one"]["agreement"]["answers"]) == (0.5, 2)
+    assert (rows["gone"]["weight"], rows["llm"]["fidelity"]) == (0, None)
+
+
+def test_grades_given_once_have_an_undefined_alpha(project):
+    add_query(project, "q", 3, grades=[0, 1, 2])
+    grades = agreement_report(project)["grades"]
+    assert (grades["alpha_nominal"], grades["items"], grades["all_judgments"]) == (None, 0, 3)
+
+
+def test_a_reversed_annotator_is_flagged_and_weighs_nothing(project, crowd):
+    report, rows = agreement_report(project), rows_by_name(project)
+    assert (report["annotators"], report["flagged"], len(report["kappas"])) == (5, 1, 10)
+    assert all((one["kappa"] < 0) == ("reversed" in one.values()) for one in report["kappas"])
+    assert (rows["reversed"]["flag"], rows["reversed"]["weight"], rows["first"]["weight"]) == (
+        "reversed",
+        0,
+        1,
+    )
+    assert (rows["first"]["answers"], rows["first"]["median_seconds"]) == (120, 2)
+    index = load_index(project, split="train")
+    assert crowd["reversed"].pk not in weighted_answers(index, load_labels(index)).annotator
+    project.weigh_annotators = False
+    assert crowd["reversed"].pk in weighted_answers(index, load_labels(index)).annotator
+
+
+def test_excluding_an_annotator_raises_alpha_and_keeps_their_row(project, crowd):
+    before = agreement_report(project)["preferences"]["alpha_nominal"]
+    Annotator.objects.filter(name="reversed").update(excluded=True)
+    project.note_change()
+    assert agreement_report(project)["preferences"]["alpha_nominal"] > before + 0.1
+    assert rows_by_name(project)["reversed"]["excluded"]
+
+
+def test_held_out_judgments_cannot_change_a_weight(project, crowd):
+    Judgment.objects.filter(
+        annotator=crowd["first"], query__split="train", query__query_id__gt="q01"
+    ).delete()
+    index = load_index(project)
+    before = annotator_weights(index, load_labels(index))
+    Judgment.objects.filter(annotator=crowd["first"], query__split="test").update(value=1 - F("value"))
+    assert annotator_weights(index, load_labels(index)) == before
+    assert rows_by_name(project)["first"]["fidelity"] < 0.3
+
+
+def test_gold_is_scored_whichever_way_round_it_was_shown(project):
+    a, b, c = add_query(project, "q", 3)
+    Gold.objects.create(project=project, query=a.query, left=a, right=b, value=1)
+    Gold.objects.create(project=project, query=a.query, left=c, value=2)
+    for by, vote, grade in (("right", 0.25, 2), ("wrong", 1, 3)):
+        add_judgment(project, b, a, vote, by, reason=Judgment.Reason.GOLD)
+        add_judgment(project, c, None, grade, by, reason=Judgment.Reason.GOLD)
+    rows = rows_by_name(project)
+    assert (rows["right"]["gold"]["share"], rows["wrong"]["gold"]["share"]) == (1, 0)
+    assert rows["right"]["gold"]["ci"][0] < 0.5
+
+
+def test_the_command_prints_what_the_api_returns(project, crowd, engineer, api_as):
+    printed, text = io.StringIO(), io.StringIO()
+    call_command("agreement", "shop", "--json", stdout=printed)
+    call_command("agreement", "shop", stdout=text)
+    assert json.loads(printed.getvalue()) == api_as(engineer).get("/api/v1/projects/shop/agreement/").json()
+    assert "600 judgments of 120 pairs" in text.getvalue()

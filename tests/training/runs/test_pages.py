@@ -1,0 +1,52 @@
+import pytest
+
+from tests.building import add_graded_queries
+from training.runs.versions import promoted_model
+
+TRAINING = "/p/shop/training/"
+
+
+@pytest.fixture
+def pages(engineer, pages_as):
+    return pages_as(engineer)
+
+
+def test_retrain_shows_progress_and_ends_on_the_model(project, pages, run_jobs):
+    add_graded_queries(project, queries=12)
+    assert "There is no model yet" in pages.get(TRAINING).text
+    run_page = pages.post(TRAINING, {"kind": "ranknet", "seed": ""}).url
+    assert "data-job" in pages.get(run_page).text
+    assert "is under way" in pages.get(TRAINING).text
+    run_jobs()
+    model = pages.get(run_page, follow=True)
+    assert model.redirect_chain == [("/p/shop/models/1/", 302)]
+    for words in ("Best single feature", "What was tried", "a penalty of", "Code version"):
+        assert words in model.text
+    assert "Spread of targets" in pages.get(f"/p/shop/pair-sets/{project.pair_sets.get().pk}/").text
+
+
+def test_a_failed_run_shows_its_reason(pages, run_jobs):
+    run_page = pages.post(TRAINING, {"kind": "auto"}).url
+    run_jobs()
+    assert "no candidates yet" in pages.get(run_page).text
+    assert "Failed" in pages.get(TRAINING).text
+
+
+def test_options_that_clash_come_back_on_the_form(project, pages):
+    response = pages.post(TRAINING, {"for_export": "on", "scaling": "query"})
+    assert response.status_code == 400
+    assert "cannot standardise within a query" in response.text
+    assert not project.runs.exists()
+
+
+def test_promoting_and_rolling_back(project, pages, run_jobs, django_assert_max_num_queries):
+    add_graded_queries(project, queries=12)
+    for kind in ("ranknet", "hinge", "listnet", "pointwise"):
+        pages.post(TRAINING, {"kind": kind})
+        run_jobs()
+    assert "Roll back to model 1" in pages.post("/p/shop/models/3/promote/", follow=True).text
+    assert promoted_model(project).number == 3
+    pages.post(f"{TRAINING}roll-back/", follow=True)
+    assert promoted_model(project).number == 1
+    with django_assert_max_num_queries(18):
+        assert "Rolled back to" in pages.get(TRAINING).text

@@ -1,0 +1,119 @@
+"""Would more labels help? A linear RankNet is fitted to ever more of the training queries."""
+
+from collections.abc import Callable
+from typing import TypedDict
+
+import numpy as np
+
+import rankmath
+from annotations.index import load_index
+from annotations.labels import load_labels
+from annotations.models import Query
+from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
+from evaluation.held_out.verdicts import Side, differences
+from evaluation.report_types import Difference, Freshness, Interval, Number
+from evaluation.stored import Parts, ReportKind
+from projects.models import Project
+from projects.web.errors import Refusal
+from rankmath.fitting.dataset import Dataset
+from training.features import build_features, compute_features
+from training.reports.trend import Trend, trend_of
+from training.runs.targets import training_targets
+from training.runs.versions import versions_of
+
+SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+# Each share below the whole is drawn this many times, so that one lucky draw does not bend the curve.
+DRAWS = 3
+FEWEST_QUERIES = 2
+TOO_FEW = "No curve yet: it takes judged held-out queries, and at least four judged training queries."
+
+
+class CurvePoint(TypedDict):
+    queries: int
+    judgments: int
+    ndcg: Number
+    ndcg_ci: Interval
+    judged_share: Number
+
+
+class LearningCurve(TypedDict):
+    """`last_doubling` compares all of the training queries with half of them."""
+
+    metric: str
+    queries: int
+    chance: Number
+    points: list[CurvePoint]
+    last_doubling: Difference | None
+    trend: Trend
+    verdict: str
+    freshness: Freshness
+
+
+def learning_curve(project: Project, *, k: int = 10, source: str | None = None) -> LearningCurve:
+    """Raises `Pending` until a worker has fitted it."""
+    if not versions_of(project).exists():
+        raise Refusal(
+            "A learning curve needs a project that can be trained. Train a model first.", status=409
+        )
+    figures = CURVE.figures(project, k=k, source=source or None)
+    curve: LearningCurve = figures["curve"]
+    return {**curve, "freshness": figures.freshness}
+
+
+def _compute(project: Project, k: int, source: str | None, progress: Callable[[float, str], None]) -> Parts:
+    held, points, sides = load_held_out(project, source), [], []
+    index = load_index(project, split=Query.Split.TRAIN)
+    if held.relevance.counted.any() and len(index):
+        targets, matrix = training_targets(index, load_labels(index)), build_features(index)
+        data = Dataset(matrix.values, index.offsets, targets.pairs, targets.grades, index.twin_groups)
+        held_features = compute_features(held.index, matrix.recipe)
+        teaching = np.unique(data.pair_queries[data.pairs.target != 0.5])
+        for share in SHARES:
+            progress(0.1 + 0.45 * share, f"Fitting to {share:.0%} of the training queries")
+            count = round(share * len(teaching))
+            if count < FEWEST_QUERIES or not matrix.recipe.names:
+                continue
+            draws = [_draw(data, teaching, count, seed) for seed in range(DRAWS if share < 1 else 1)]
+            scores = [_fitted(data.take(draw)).predict(held_features, held.index.offsets) for draw in draws]
+            ndcg = np.mean([held.ndcg(one, k) for one in scores], axis=0)
+            judged = mean_figure(np.mean([held.judged_share(one, k) for one in scores], axis=0))["mean"]
+            mean, answers = mean_figure(ndcg), round(np.mean([targets.answers[draw].sum() for draw in draws]))
+            sides.append(Side("Training on all queries" if share == 1 else "training on half", ndcg, judged))
+            points.append(
+                CurvePoint(
+                    queries=count,
+                    judgments=answers,
+                    ndcg=mean["mean"],
+                    ndcg_ci=mean["ci"],
+                    judged_share=judged,
+                )
+            )
+    doubling = differences([(sides[-1], sides[-2])])[0] if len(sides) > 1 else None
+    trend, verdict = (
+        trend_of(doubling, *(point["judgments"] for point in points[-2:]))
+        if doubling
+        else ("withheld", TOO_FEW)
+    )
+    chance = mean_figure(held.chance(k))
+    basis = {
+        "metric": metric_name(held.relevance.source, k),
+        "queries": chance["queries"],
+        "chance": chance["mean"],
+    }
+    return {
+        "curve": {**basis, "points": points, "last_doubling": doubling, "trend": trend, "verdict": verdict}
+    }
+
+
+def _draw(data: Dataset, teaching: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """A seed's larger draws hold its smaller ones, as if labels were added."""
+    return np.sort(teaching[np.argsort(data.twin_order(seed)[teaching], kind="stable")[:count]])
+
+
+def _fitted(data: Dataset) -> rankmath.Ranker:
+    return rankmath.fit(
+        data.features, data.offsets, pairs=data.pairs, grades=data.grades, twins=data.twins, kind="ranknet"
+    ).ranker
+
+
+CURVE = ReportKind("learning_curve", _compute, slow=True)

@@ -1,0 +1,107 @@
+"""Every model version's NDCG, rescored on today's held-out labels."""
+
+from itertools import pairwise
+from typing import TypedDict
+
+import numpy as np
+
+from annotations.data.rankings import load_scores
+from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
+from evaluation.held_out.verdicts import Side, differences
+from evaluation.report_types import Difference, Freshness, Interval, Number
+from evaluation.stored import Parts, ReportKind
+from projects.models import Project
+from training.reports.trend import Trend, trend_of
+from training.runs.versions import promoted_model, versions_of
+
+NEWEST_SHOWN = 10
+EARLIER_SHOWN = 30
+NO_HALF = "Whether more labels help will show once a model has twice the judgments of an earlier one."
+
+
+class VersionScore(TypedDict):
+    """`judgments` is how many it learned from, and `step` compares it with the one listed before it."""
+
+    number: int
+    kind: str
+    ranking: int
+    promoted: bool
+    judgments: int
+    ndcg: Number
+    ndcg_ci: Interval
+    judged_share: Number
+    step: Difference | None
+
+
+class VersionHistory(TypedDict):
+    """`trend` compares the newest model with the last that had at most half as many judgments."""
+
+    metric: str
+    queries: int
+    chance: Number
+    versions: list[VersionScore]
+    trend: Trend
+    verdict: str
+    freshness: Freshness
+
+
+def version_history(
+    project: Project, *, k: int = 10, source: str | None = None, wait: bool = False
+) -> VersionHistory:
+    """Oldest first. A long history is thinned evenly, and keeps the newest models and the promoted one."""
+    numbers = list(versions_of(project).exclude(ranking=None).values_list("number", flat=True))
+    earlier = numbers[NEWEST_SHOWN:]
+    thinned = [
+        earlier[round(at)] for at in np.linspace(0, len(earlier) - 1, min(len(earlier), EARLIER_SHOWN))
+    ]
+    promoted = [model.number for model in [promoted_model(project)] if model]
+    shown = sorted({*numbers[:NEWEST_SHOWN], *thinned, *promoted})
+    figures = VERSIONS.figures(project, wait=wait, k=k, source=source or None, numbers=shown)
+    history: VersionHistory = figures["history"]
+    for version in history["versions"]:
+        version["promoted"] = version["number"] in promoted
+    return {**history, "freshness": figures.freshness}
+
+
+def _compute(project: Project, k: int, source: str | None, numbers: list[int]) -> Parts:
+    held, versions, sides = load_held_out(project, source), [], []
+    for model in (
+        versions_of(project).filter(number__in=numbers).select_related("ranking", "pair_set").reverse()
+    ):
+        if model.ranking is None:
+            continue
+        scores = load_scores(model.ranking, held.index)
+        side = Side(model.name, held.ndcg(scores, k), mean_figure(held.judged_share(scores, k))["mean"])
+        mean = mean_figure(side.ndcg)
+        sides.append(side)
+        versions.append(
+            VersionScore(
+                number=model.number,
+                kind=model.kind,
+                ranking=model.ranking.pk,
+                promoted=False,
+                judgments=model.pair_set.summary["answers"],
+                ndcg=mean["mean"],
+                ndcg_ci=mean["ci"],
+                judged_share=side.judged_share,
+                step=None,
+            )
+        )
+    steps = differences([(later, earlier) for earlier, later in pairwise(sides)])
+    for version, step in zip(versions[1:], steps, strict=True):
+        version["step"] = step
+    counts = [version["judgments"] for version in versions]
+    half = max((at for at, count in enumerate(counts) if count <= counts[-1] / 2), default=None)
+    trend, verdict = "withheld", NO_HALF
+    if half is not None:
+        trend, verdict = trend_of(differences([(sides[-1], sides[half])])[0], counts[half], counts[-1])
+    chance = mean_figure(held.chance(k))
+    basis = {
+        "metric": metric_name(held.relevance.source, k),
+        "queries": chance["queries"],
+        "chance": chance["mean"],
+    }
+    return {"history": {**basis, "versions": versions, "trend": trend, "verdict": verdict}}
+
+
+VERSIONS = ReportKind("version_history", _compute)

@@ -1,0 +1,1 @@
+"""A run: its pair set, its trials, the model that it makes, and promoting that model."""

@@ -1,0 +1,97 @@
+"""Promoting a new model unless it is clearly worse than the promoted one, judged on training queries.
+
+Each model has learned from some of those queries, the new one from more, and would be flattered by them. So
+each is fitted again from its own pair set, fold by fold, and scored on today's labels of the fold left out.
+"""
+
+import zlib
+
+import numpy as np
+from django.db.models import Q
+
+from annotations.index import CandidateIndex
+from annotations.labels import load_labels
+from evaluation.agreement.weights import weighted_answers
+from evaluation.held_out.relevance import consensus_grades
+from projects.jobs import RunningJob
+from rankmath import groups
+from rankmath.fitting.refitting import refit_scores
+from rankmath.intervals import PairedTest, paired_test
+from rankmath.metrics import measures
+from training.features import compute_features
+from training.models import Challenge, ModelVersion
+from training.planning.samples import sample_queries
+from training.runs.options import RunOptions
+from training.runs.pair_sets import load_dataset, load_twin_keys
+from training.runs.promotion import promote, take_turn
+from training.runs.versions import load_recipe, promoted_model, versions_of
+
+FOLDS = 4
+_MOST_ROWS = 100_000
+# Folds share most of their training queries, so their errors agree more than a test over queries assumes.
+_WIDENING = (1 + FOLDS / (FOLDS - 1)) ** 0.5
+
+
+def challenge_promoted_model(job: RunningJob) -> None:
+    project = job.project
+    newest, holder = versions_of(project).first(), promoted_model(project)
+    if newest is None or holder is None or _is_settled(newest):
+        return
+    if newest.for_export != holder.for_export:
+        passed, verdict = (
+            False,
+            f"Of this and model {holder.number}, only one is for export, so they do different jobs.",
+        )
+    else:
+        passed, verdict = _verdict(compare_on_training(job, newest, holder), holder)
+    with job.publishing():
+        take_turn(project)
+        if not _is_settled(newest):
+            Challenge.objects.create(model=newest, promoted=passed, verdict=verdict)
+            if passed:
+                promote(newest, reason=verdict)
+
+
+def _is_settled(version: ModelVersion) -> bool:
+    """It has been promoted or judged already, or a person has chosen a model since it was made."""
+    chosen_since = Q(created_at__gte=version.created_at, user__isnull=False)
+    decided = version.project.promotions.filter(Q(model=version) | chosen_since)
+    return decided.exists() or Challenge.objects.filter(model=version).exists()
+
+
+def _verdict(test: PairedTest, holder: ModelVersion) -> tuple[bool, str]:
+    if np.isnan(test.low):
+        return True, f"Too few training queries are judged to show it worse than model {holder.number}."
+    outcome = "Clearly worse" if test.high < 0 else "Clearly better" if test.low > 0 else "Not clearly worse"
+    return test.high >= 0, (
+        f"{outcome} than model {holder.number}: NDCG@10 {test.difference:+.3f} ({test.low:+.3f} to "
+        f"{test.high:+.3f}), cross-validated on {test.queries:,} training queries."
+    )
+
+
+def compare_on_training(job: RunningJob, first: ModelVersion, second: ModelVersion) -> PairedTest:
+    index, _ = sample_queries(job.project)
+    grades = consensus_grades(index, weighted_answers(index, load_labels(index)))
+    ndcg = (
+        measures.ndcg(_unseen_scores(job, model, index), grades, index.offsets) for model in (first, second)
+    )
+    test = paired_test(*ndcg)
+    margin = (test.high - test.difference) * _WIDENING
+    return test._replace(low=test.difference - margin, high=test.difference + margin)
+
+
+def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex) -> np.ndarray:
+    features, scores = compute_features(index, load_recipe(version)), np.zeros(len(index))
+    data, options = load_dataset(version.pair_set), RunOptions(**version.run.options)
+    own_folds, folds = _folds(load_twin_keys(version.pair_set).tolist()), _folds(index.twin_keys)
+    for fold in np.unique(folds):
+        job.progress(fold / FOLDS, f"Cross-validating model {version.number}")
+        rows, offsets = groups.take_queries(index.offsets, folds == fold)
+        rest = data.take(own_folds != fold).sample(_MOST_ROWS, options.seed)
+        scores[rows] = refit_scores(rest, version.details["members"], options, features[rows], offsets)
+    return scores
+
+
+def _folds(twin_keys: list[str]) -> np.ndarray:
+    """The same for a query in every pair set, and for its twins."""
+    return np.array([zlib.crc32(key.encode()) % FOLDS for key in twin_keys], np.int64)

@@ -1,0 +1,90 @@
+"""A run's chain of jobs: the pair set, its trials side by side, the fit, and the held-out report."""
+
+import numpy as np
+
+from evaluation.held_out.reports import held_out_report
+from projects.jobs import RunningJob, job_kind
+from rankmath.fitting.training import finish
+from rankmath.fitting.trials import TrialResult, Validation, plan_trials, run_trial
+from training.models import FinishedTrial, Run
+from training.runs.options import RunOptions
+from training.runs.pair_sets import build_pair_set, load_dataset
+from training.runs.promotion import promote_if_first
+from training.runs.publishing import clear_unpublished, prepare_model, publish_model
+from training.runs.starting import close_run, run_of
+from training.runs.storage import new_files
+
+# The shares of the progress bar at which the trials begin and end.
+_TRIALS_FROM, _TRIALS_TO = 0.2, 0.7
+
+
+@job_kind("pair_set", on_failure=close_run)
+def make_pair_set(job: RunningJob) -> None:
+    run = run_of(job.row)
+    options = RunOptions(**run.options)
+    with new_files() as store:
+        pair_set = build_pair_set(job, options, store)
+        with job.publishing():
+            pair_set.save()
+            Run.objects.filter(pk=run.pk).update(pair_set=pair_set)
+            for position, _ in enumerate(plan_trials(options)):
+                job.then("trial", {"position": position})
+
+
+@job_kind("trial", on_failure=close_run)
+def make_trial(job: RunningJob) -> None:
+    run, position = run_of(job.row), job.params["position"]
+    assert run.pair_set is not None
+    options = RunOptions(**run.options)
+    trials, finished = plan_trials(options), run.trials.count()
+    message = f"Cross-validating {trials[position].kind} (trial {position + 1} of {len(trials)})"
+
+    def progress(share: float) -> None:
+        job.progress(_TRIALS_FROM + (_TRIALS_TO - _TRIALS_FROM) * (finished + share) / len(trials), message)
+
+    progress(0)
+    result = run_trial(Validation(load_dataset(run.pair_set), options), trials[position], options, progress)
+    with job.publishing():
+        FinishedTrial.objects.create(
+            run=run,
+            position=position,
+            setting=result.setting,
+            factor=result.factor,
+            curve=result.curve,
+            scores=result.scores.astype("<f4").tobytes(),
+        )
+        if job.is_last_of_its_kind():
+            job.then("fit")
+
+
+@job_kind("fit", lock="fit", on_failure=close_run)
+def make_model(job: RunningJob) -> None:
+    def progress(share: float) -> None:
+        job.progress(_TRIALS_TO + 0.14 * share, "Fitting the model")
+
+    progress(0)
+    clear_unpublished(job)
+    run = run_of(job.row)
+    assert run.pair_set is not None
+    options, data = RunOptions(**run.options), load_dataset(run.pair_set)
+    results = [
+        TrialResult(trial, row.setting, row.factor, np.frombuffer(row.scores, "<f4"), row.curve)
+        for trial, row in zip(plan_trials(options), run.trials.order_by("position"), strict=True)
+    ]
+    fit = finish(data, run.pair_set.feature_names, options, Validation(data, options), results, progress)
+    with new_files() as store:
+        version, rankings = prepare_model(job, run, fit, data, store)
+        with job.publishing():
+            publish_model(version, rankings)
+            job.then("evaluate")
+
+
+@job_kind("evaluate", on_failure=close_run)
+def evaluate(job: RunningJob) -> None:
+    job.progress(0.96, "Evaluating on held-out queries")
+    version = run_of(job.row).model
+    report = held_out_report(job.project, version.ranking)
+    job.result = {"model": version.number, "ndcg": report["ndcg"], "queries": report["queries"]}
+    with job.publishing():
+        promote_if_first(version)
+        close_run(job.row, done=True)

@@ -1,0 +1,101 @@
+"""Building a pair set from today's training judgments, and reading it back."""
+
+from typing import Any
+
+import numpy as np
+
+from annotations.index import load_index
+from annotations.labels import load_labels
+from annotations.models import Query
+from projects.jobs import RunningJob
+from projects.models import Project
+from projects.web.json import to_json
+from rankmath.fitting.dataset import Dataset
+from rankmath.pairs import Pairs
+from training.features import build_features
+from training.models import PairSet
+from training.runs import readiness
+from training.runs.options import RunOptions, pair_set_options
+from training.runs.storage import Store
+from training.runs.targets import Targets, training_targets
+
+TARGET_STEPS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_FOLDER = "pair-sets"
+
+
+def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSet:
+    """Stores the files, and gives the unsaved row. Nothing of a held-out query is read."""
+    job.progress(0.01, "Reading the judgments")
+    index = load_index(job.project, split=Query.Split.TRAIN)
+    readiness.check_queries(index)
+    targets = training_targets(index, load_labels(index), options)
+    readiness.check_targets(index, targets)
+
+    job.progress(0.05, "Computing the features")
+    matrix = build_features(
+        index,
+        imported_only=options.for_export,
+        progress=lambda share: job.progress(0.05 + 0.12 * share, "Computing the features"),
+    )
+    readiness.check_features(matrix, targets, for_export=options.for_export)
+    data = Dataset(matrix.values, index.offsets, targets.pairs, targets.grades, index.twin_groups)
+    paired = data.query_weights > 0
+    data = data if paired.all() else data.take(paired)
+    readiness.check_differences(data)
+
+    job.progress(0.18, "Saving the pair set")
+    arrays = {"offsets": data.offsets, "grades": data.grades, "twins": data.twins, **vars(data.pairs)}
+    arrays["twin_keys"] = np.array(index.twin_keys, dtype=str)[paired]
+    return PairSet(
+        project=job.project,
+        options=pair_set_options(options),
+        summary=_summary(data, targets, paired),
+        feature_names=matrix.recipe.names,
+        feature_state=store(_FOLDER, "json", lambda file: file.write(to_json(matrix.recipe.to_dict()))),
+        features=_stored_already(job.project, data.features)
+        or store(_FOLDER, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
+        arrays=store(_FOLDER, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
+    )
+
+
+def load_dataset(pair_set: PairSet) -> Dataset:
+    with np.load(pair_set.arrays.path) as arrays:
+        pairs = Pairs(arrays["a"], arrays["b"], arrays["target"], arrays["weight"])
+        return Dataset(_features(pair_set), arrays["offsets"], pairs, arrays["grades"], arrays["twins"])
+
+
+def load_twin_keys(pair_set: PairSet) -> np.ndarray:
+    """One for each query of the dataset: what tells the same query in another pair set."""
+    with np.load(pair_set.arrays.path) as arrays:
+        return arrays["twin_keys"]
+
+
+def _features(pair_set: PairSet) -> np.ndarray:
+    return np.asarray(np.load(pair_set.features.path, mmap_mode="r"))
+
+
+def _stored_already(project: Project, features: np.ndarray) -> str | None:
+    """The last pair set's file, if it holds the same: features are most of the bytes, and seldom change."""
+    last = project.pair_sets.order_by("pk").last()
+    if last is None or not last.features.storage.exists(str(last.features.name)):
+        return None
+    same = np.array_equal(_features(last).view(np.uint32), features.view(np.uint32))
+    return last.features.name if same else None
+
+
+def _summary(data: Dataset, targets: Targets, paired: np.ndarray) -> dict[str, Any]:
+    # Which side is `a` is arbitrary, so a target is counted as its favourite's.
+    lean = np.abs(data.pairs.target - 0.5).round(6)
+    return {
+        "queries": data.query_count,
+        "candidates": len(data.features),
+        "answers": int(targets.answers[paired].sum()),
+        "pairs": len(data.pairs),
+        "vote_pairs": targets.vote_pairs,
+        "grade_pairs": len(data.pairs) - targets.vote_pairs,
+        "ties": int(np.sum(lean == 0)),
+        "soft": int(np.sum((lean > 0) & (lean < 0.5))),
+        "weight": float(data.pairs.weight.sum()),
+        "most_pairs_in_a_query": int(np.bincount(data.pair_queries).max()),
+        "target_counts": np.bincount((lean * 10 + 0.5).astype(int), minlength=len(TARGET_STEPS)).tolist(),
+    }

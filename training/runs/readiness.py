@@ -1,0 +1,75 @@
+"""Refusing to train on what cannot teach, in words that say what is missing."""
+
+import numpy as np
+
+from annotations.index import CandidateIndex
+from annotations.models import Query
+from projects.web.errors import Refusal
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.leakage import grade_copies
+from training.features import FeatureMatrix
+from training.runs.targets import Targets
+
+# One query to learn from and another to check against.
+MIN_QUERIES = 2
+_PAIRS_PER_LOOK = 2000
+
+
+def check_queries(index: CandidateIndex) -> None:
+    if len(index):
+        return
+    if Query.objects.visible(index.project).filter(split=Query.Split.TEST, retired=False).exists():
+        raise _too_little("There is no training query with candidates. Import some with the split “train”.")
+    raise _too_little("This project has no candidates yet. Import queries with their candidates first.")
+
+
+def check_targets(index: CandidateIndex, targets: Targets) -> None:
+    if not targets.answers.any():
+        raise _too_little(
+            "No training query has a judgment yet, and held-out judgments never train. "
+            "Judge some pairs, or import grades or preferences."
+        )
+    decided = targets.pairs.queries(index.offsets)[targets.pairs.target != 0.5]
+    if not len(decided):
+        raise _too_little(
+            "No judgment on a training query prefers one candidate to another: there are only ties and equal "
+            "grades. Judge more pairs."
+        )
+    if len(np.unique(index.twin_groups[decided])) < MIN_QUERIES:
+        raise _too_little(
+            f"Only one training query has a preferred candidate, and it takes at least {MIN_QUERIES} "
+            "unrelated ones to learn and to check. Judge pairs of other queries."
+        )
+
+
+def check_features(matrix: FeatureMatrix, targets: Targets, *, for_export: bool) -> None:
+    recipe = matrix.recipe
+    if not recipe.names:
+        raise _too_little(
+            "A model for export needs imported numeric features, which a search engine can log too, and this "
+            "project has none. Import some, or train without “for export”."
+            if for_export
+            else "The candidates have no features. Import their text, or numeric columns, or a ranking."
+        )
+    copies = [c for c in grade_copies(matrix.values, targets.given_grades) if recipe.features[c].is_input]
+    if copies:
+        names = ", ".join(f"“{recipe.names[column]}”" for column in copies)
+        raise Refusal(
+            f"The feature {names} merely repeats the grade, so a model would learn nothing of use on "
+            "new candidates. Untick it as a feature under Data, Fields, or import the file without it.",
+            code="label_as_feature",
+        )
+
+
+def check_differences(data: Dataset) -> None:
+    for start in range(0, len(data.pairs), _PAIRS_PER_LOOK):
+        pairs = data.pairs.take(slice(start, start + _PAIRS_PER_LOOK))
+        if not np.array_equal(data.features[pairs.a], data.features[pairs.b], equal_nan=True):
+            return
+    raise _too_little(
+        "No feature tells any two judged candidates of a query apart. Import their text or their features."
+    )
+
+
+def _too_little(message: str) -> Refusal:
+    return Refusal(message, code="too_little_data", status=409)

@@ -1,0 +1,53 @@
+"""What a model's page says about how it was made."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rankmath
+import training.features
+from rankmath import groups
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.scorers import Linear
+
+_IMPORTANCE_ROWS = 3000
+
+
+@cache
+def code_version() -> str:
+    """The release, and a digest of the code for features and fitting that tells checkouts apart."""
+    digest = hashlib.sha256()
+    for package in (rankmath, training.features):
+        for path in sorted(Path(package.__path__[0]).glob("*.py")):
+            digest.update(path.read_bytes())
+    return f"{version('tiebreak')}+{digest.hexdigest()[:10]}"
+
+
+def fit_details(fit: rankmath.Fit, data: Dataset) -> dict[str, Any]:
+    return {
+        "tried": fit.tried,
+        "members": fit.members,
+        "validation_queries": fit.validation_queries,
+        "importances": _importances(fit.ranker, data),
+    }
+
+
+def _importances(ranker: rankmath.Ranker, data: Dataset) -> list[dict[str, Any]]:
+    """How far each feature moves a candidate from its query's mean score, most first."""
+    sample = data.sample(_IMPORTANCE_ROWS, seed=0, count_unjudged=True)
+    parts = ranker.explain(sample.features, sample.offsets)
+    sizes = np.abs(groups.centered(parts, sample.offsets)).mean(axis=0)
+    shares, scorer = sizes / (sizes.sum() or 1.0), ranker.members[0].scorer
+    weights = scorer.weights if len(ranker.members) == 1 and isinstance(scorer, Linear) else None
+    return [
+        {
+            "feature": ranker.feature_names[column],
+            "share": float(shares[column]),
+            "weight": None if weights is None else float(weights[column]),
+        }
+        for column in np.argsort(-shares, kind="stable")
+    ]

@@ -1,0 +1,1 @@
+"""Learning curves from a graded file, with simulated annotators."""
