@@ -14,6 +14,8 @@ from projects.access import MemberRequest, View, project_page
 from projects.models import Job, Project, Role
 from projects.web.errors import Refusal
 
+ROWS_A_PAGE = 50
+
 Context = dict[str, Any]
 
 

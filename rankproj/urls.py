@@ -7,7 +7,8 @@ from annotations.data import urls as data
 from annotations.desk import urls as desk
 from annotations.importing import urls as importing
 from annotations.review import urls as review
-from evaluation import urls as evaluation
+from evaluation.agreement import urls as agreement
+from evaluation.held_out import urls as held_out
 from projects import urls as projects
 from projects.jobs import urls as jobs
 from projects.web.charts import chart_image
@@ -27,7 +28,8 @@ areas = [
     importing,
     data,
     review,
-    evaluation,
+    held_out,
+    agreement,
     runs,
     serving,
     model_reports,

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from evaluation.held_out.relevance import Status
+from evaluation.held_out.report_types import QueryRow
 from evaluation.held_out.scoreboard import CHANCE, Scoreboard
-from evaluation.report_types import QueryRow, number
+from evaluation.report_types import number
 
 SORTS = ("query_id", "ndcg", "against_ndcg", "difference", "chance", "judged_share", "candidates")
 

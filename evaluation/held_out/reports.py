@@ -3,10 +3,10 @@
 import numpy as np
 
 from annotations.models import Ranking
+from evaluation.held_out.report_types import Baseline, Comparison, HeldOutReport, QueryScore, Slice
 from evaluation.held_out.scoreboard import CHANCE, Named, Scoreboard, load_scoreboard
 from evaluation.held_out.scoring import mean_figure
 from evaluation.held_out.verdicts import Side, differences
-from evaluation.report_types import Baseline, Comparison, HeldOutReport, QueryScore, Slice
 from projects.models import Project
 from projects.templatetags.display import figure, interval, percent, signed
 

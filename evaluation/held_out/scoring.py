@@ -9,7 +9,8 @@ from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
 from annotations.models import Judgment, Query
 from evaluation.held_out.relevance import Relevance, Source, Status, peoples_answers, relevance_from
-from evaluation.report_types import CalibrationStep, Counts, Figure, Measures, figure, number
+from evaluation.held_out.report_types import CalibrationStep, Counts, Measures
+from evaluation.report_types import Figure, figure, number
 from projects.models import Project
 from rankmath import groups
 from rankmath.fitting.soft_targets import grade_pairs

@@ -9,7 +9,8 @@ from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Candidate
 from evaluation.held_out.relevance import Source, peoples_answers
-from evaluation.report_types import Freshness, Interval, Number, SourceName, bounds, number
+from evaluation.held_out.report_types import SourceName
+from evaluation.report_types import Freshness, Interval, Number, bounds, number
 from evaluation.stored import Parts, ReportKind
 from projects.models import Project
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs

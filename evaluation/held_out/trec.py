@@ -9,8 +9,9 @@ from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query, Ranking
 from evaluation.held_out.relevance import peoples_answers, relevance_from
+from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
-from evaluation.report_types import Figure, Freshness, SourceName, figure
+from evaluation.report_types import Figure, Freshness, figure
 from evaluation.stored import Parts, ReportKind
 from projects.models import Project
 from projects.web.errors import Refusal

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation.report_types import Difference, Outcome, bounds, number
+from evaluation.held_out.report_types import Difference, Outcome
+from evaluation.report_types import bounds, number
 from rankmath.intervals import LEVEL, PairedTest, holm, paired_test, queries_needed
 
 FEWEST_QUERIES = 10

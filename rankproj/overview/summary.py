@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import TypedDict, TypeVar, cast
 
 from annotations.queue.progress import queue_progress
+from evaluation.held_out.report_types import HeldOutReport, Outcome
 from evaluation.held_out.reports import held_out_report
-from evaluation.report_types import Freshness, HeldOutReport, Interval, Number, Outcome
+from evaluation.report_types import Freshness, Interval, Number
 from evaluation.stored import Pending
 from projects.models import Project, Role
 from projects.web.errors import Refusal

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from annotations.models import Candidate, Pool, Query
+from evaluation.agreement.api import AnnotatorPage
 from evaluation.agreement.report import AgreementReport
-from evaluation.api import AnnotatorPage, QueryPage
 from evaluation.endpoints import shape
+from evaluation.held_out.api import QueryPage
+from evaluation.held_out.report_types import Comparison, HeldOutReport
 from evaluation.held_out.systems import SystemsReport
 from evaluation.held_out.trec import TrecReport
-from evaluation.report_types import Comparison, HeldOutReport
 from tests.building import add_judgment, add_query
 
 REPORTS = {

@@ -4,8 +4,8 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from evaluation.choices import ComparisonChoices, MetricChoices
 from evaluation.endpoints import ReportView, documented
+from evaluation.held_out.choices import ComparisonChoices, MetricChoices
 from training.reports.learning_curve import LearningCurve, learning_curve
 from training.reports.side_by_side import SideBySide, side_by_side
 from training.reports.versions import VersionHistory, version_history

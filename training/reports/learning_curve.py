@@ -9,9 +9,10 @@ import rankmath
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query
+from evaluation.held_out.report_types import Difference
 from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
 from evaluation.held_out.verdicts import Side, differences
-from evaluation.report_types import Difference, Freshness, Interval, Number
+from evaluation.report_types import Freshness, Interval, Number
 from evaluation.stored import Parts, ReportKind
 from projects.models import Project
 from projects.web.errors import Refusal

@@ -2,7 +2,8 @@ from django.core.paginator import Paginator
 
 from annotations.data.markup import document_html
 from annotations.models import Field
-from evaluation.choices import ComparisonChoices, MetricChoices, PageChoices
+from evaluation.choices import PageChoices
+from evaluation.held_out.choices import ComparisonChoices, MetricChoices
 from evaluation.held_out.scoreboard import Rankings
 from evaluation.report_page import Context, chosen, report_page
 from projects.access import MemberRequest

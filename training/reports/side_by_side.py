@@ -11,9 +11,10 @@ from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
 from annotations.models import Query, Ranking
 from evaluation.held_out.relevance import Status, peoples_answers, relevance_from
+from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
 from evaluation.held_out.scoring import metric_name
-from evaluation.report_types import Number, SourceName, number
+from evaluation.report_types import Number, number
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath.fitting.losses import RankNet

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from evaluation.report_types import Difference
+from evaluation.held_out.report_types import Difference
 
 # A gain below this, for twice the labels, is not worth their cost.
 WORTHWHILE_GAIN = 0.01

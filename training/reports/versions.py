@@ -6,9 +6,10 @@ from typing import TypedDict
 import numpy as np
 
 from annotations.data.rankings import load_scores
+from evaluation.held_out.report_types import Difference
 from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
 from evaluation.held_out.verdicts import Side, differences
-from evaluation.report_types import Difference, Freshness, Interval, Number
+from evaluation.report_types import Freshness, Interval, Number
 from evaluation.stored import Parts, ReportKind
 from projects.models import Project
 from training.reports.trend import Trend, trend_of

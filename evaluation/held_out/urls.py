@@ -1,7 +1,7 @@
 from django.urls import path
 
-from evaluation import api as endpoints
-from evaluation import pages as views
+from evaluation.held_out import api as endpoints
+from evaluation.held_out import pages as views
 
 pages = [
     path("evaluation/", views.report, name="evaluation"),
@@ -10,8 +10,6 @@ pages = [
     path("evaluation/queries/", views.queries, name="held-out-queries"),
     path("evaluation/systems/", views.systems, name="systems"),
     path("evaluation/trec/", views.trec, name="trec"),
-    path("agreement/", views.agreement, name="agreement"),
-    path("agreement/annotators/", views.annotators, name="annotators"),
 ]
 api = [
     path("evaluation/", endpoints.HeldOutView.as_view(), name="api-evaluation"),
@@ -20,6 +18,4 @@ api = [
     path("evaluation/queries/", endpoints.QueriesView.as_view(), name="api-held-out-queries"),
     path("evaluation/systems/", endpoints.SystemsView.as_view(), name="api-systems"),
     path("evaluation/trec/", endpoints.TrecView.as_view(), name="api-trec"),
-    path("agreement/", endpoints.AgreementView.as_view(), name="api-agreement"),
-    path("agreement/annotators/", endpoints.AnnotatorsView.as_view(), name="api-annotator-report"),
 ]

@@ -5,26 +5,21 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation import choices
-from evaluation.agreement.annotators import AnnotatorRow, chosen_annotators
-from evaluation.agreement.report import AgreementReport, agreement_report, annotator_report
+from evaluation.choices import PageChoices
 from evaluation.endpoints import Page, Queued, ReportView, documented, shape
+from evaluation.held_out import choices
 from evaluation.held_out.pooling import POOLED, start_pooling
 from evaluation.held_out.query_table import QueryTable
+from evaluation.held_out.report_types import Comparison, HeldOutReport, QueryRow
 from evaluation.held_out.reports import comparison_of, report_of
 from evaluation.held_out.scoreboard import load_scoreboard
 from evaluation.held_out.systems import SystemsReport, systems_report
 from evaluation.held_out.trec import TrecReport, trec_report
-from evaluation.report_types import Comparison, HeldOutReport, QueryRow
 from projects.web.api_views import validated
 
 
 class QueryPage(Page):
     results: list[QueryRow]
-
-
-class AnnotatorPage(Page):
-    results: list[AnnotatorRow]
 
 
 class HeldOutView(ReportView):
@@ -70,7 +65,7 @@ class PoolView(ReportView):
 class QueriesView(ReportView):
     download_name = "queries"
 
-    @documented(QueryPage, choices.ComparisonChoices, choices.QueryFilters, choices.PageChoices)
+    @documented(QueryPage, choices.ComparisonChoices, choices.QueryFilters, PageChoices)
     def get(self, request: Request, **kwargs: Any) -> HttpResponse:
         """Each held-out query's NDCG under two rankings. `sort=difference` puts regressions first."""
         board = load_scoreboard(self.project, **self.chosen(choices.ComparisonChoices))
@@ -98,26 +93,3 @@ class TrecView(ReportView):
         report = trec_report(self.project, wait=False, **self.chosen(choices.TrecChoices))
         means = {name: figure["mean"] for name, figure in report["measures"].items()}
         return self.answer(report, [*report["per_query"], {"query_id": "all", **means}])
-
-
-class AgreementView(ReportView):
-    download_name = "agreement"
-
-    @documented(AgreementReport)
-    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
-        """Krippendorff's alpha for preferences and grades, kappa between annotators, and cycles."""
-        report = agreement_report(self.project, wait=False)
-        sources = {"preferences": report["preferences"], "grades": report["grades"]}
-        return self.answer(
-            report, [*({"of": of, **one} for of, one in sources.items() if one), *report["kappas"]]
-        )
-
-
-class AnnotatorsView(ReportView):
-    download_name = "annotators"
-
-    @documented(AnnotatorPage, choices.AnnotatorFilters, choices.PageChoices)
-    def get(self, request: Request, **kwargs: Any) -> HttpResponse:
-        """Each annotator's pace, habits, accuracy and weight. Those who are flagged come first."""
-        rows, freshness = annotator_report(self.project, wait=False)
-        return self.answer_page(chosen_annotators(rows, **self.chosen(choices.AnnotatorFilters)), freshness)

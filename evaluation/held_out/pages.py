@@ -6,9 +6,8 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from evaluation import charts, choices
-from evaluation.agreement.annotators import chosen_annotators
-from evaluation.agreement.report import KAPPA_ITEMS, agreement_report, annotator_report
+from evaluation.charts import interval_chart
+from evaluation.held_out import charts, choices
 from evaluation.held_out.pooling import POOLED, start_pooling
 from evaluation.held_out.query_table import QueryTable
 from evaluation.held_out.relevance import Status
@@ -16,12 +15,10 @@ from evaluation.held_out.reports import comparison_of, report_of
 from evaluation.held_out.scoreboard import Rankings, Scoreboard, load_scoreboard
 from evaluation.held_out.systems import systems_report
 from evaluation.held_out.trec import trec_report
-from evaluation.report_page import Context, chosen, report_page
+from evaluation.report_page import ROWS_A_PAGE, Context, chosen, report_page
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 
-ROWS_A_PAGE = 50
-KAPPAS_A_PAGE = 15
 REGRESSIONS_SHOWN = 5
 
 
@@ -64,7 +61,7 @@ def comparison(request: MemberRequest, project: Project) -> Context:
         "scored": [found["ranking"], found["against"]],
         "regressions": [row for row in worst if row["difference"] < -1e-9],
         "difference_chart": charts.difference_chart(board),
-        "slices_chart": charts.interval_chart(found["slices"], "tag", "difference", "Difference in NDCG"),
+        "slices_chart": interval_chart(found["slices"], "tag", "difference", "Difference in NDCG"),
     }
 
 
@@ -94,7 +91,7 @@ def queries(request: MemberRequest, project: Project) -> Context:
 @report_page("evaluation/systems.html")
 def systems(request: MemberRequest, project: Project) -> Context:
     found = systems_report(project, wait=False)
-    chart = charts.interval_chart(found["systems"], "system", "win_rate", "Win rate")
+    chart = interval_chart(found["systems"], "system", "win_rate", "Win rate")
     return {"report": found, "freshness": found["freshness"], "chart": chart}
 
 
@@ -112,26 +109,3 @@ def trec(request: MemberRequest, project: Project) -> Context:
         "choice": choice,
         "page": Paginator(found["per_query"], ROWS_A_PAGE).get_page(request.GET.get("page")),
     }
-
-
-@report_page("evaluation/agreement.html")
-def agreement(request: MemberRequest, project: Project) -> Context:
-    found = agreement_report(project, wait=False)
-    return {
-        "report": found,
-        "freshness": found["freshness"],
-        "sources": [
-            ("Preferences", "pairs", found["preferences"]),
-            ("Grades", "candidates", found["grades"]),
-        ],
-        "page": Paginator(found["kappas"], KAPPAS_A_PAGE).get_page(request.GET.get("page")),
-        "kappa_items": KAPPA_ITEMS,
-    }
-
-
-@report_page("evaluation/annotators.html")
-def annotators(request: MemberRequest, project: Project) -> Context:
-    rows, freshness = annotator_report(project, wait=False)
-    filters = chosen(choices.AnnotatorFilters, request.GET)
-    page = Paginator(chosen_annotators(rows, **filters), ROWS_A_PAGE).get_page(request.GET.get("page"))
-    return {"page": page, "filters": filters, "freshness": freshness, "anyone": bool(rows)}
