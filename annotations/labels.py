@@ -1,18 +1,22 @@
-"""Which judgments count, as arrays over a `CandidateIndex`."""
+"""Each annotator's latest answers, as arrays. `annotations.counting` says what they count for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from numpy.typing import NDArray
 
+from annotations.counting import BY_ANNOTATOR, BY_REASON, EVERYTHING, Purpose
 from annotations.index import CandidateIndex
 from annotations.models import Annotator, Gold, Judgment, Ruling
 from projects.db.bulk import read_numbers
 from projects.models import Project
 
 NOBODY = -1
+# From candidates' primary keys to their numbers in `Answers`, with -1 for NaN and for any to leave out.
+Numbering = Callable[[NDArray[np.float64]], NDArray[np.int64]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Answers:
     value: NDArray[np.float64]
     annotator: NDArray[np.int64]
     by_model: NDArray[np.bool_]
+    excluded: NDArray[np.bool_]
+    # The bits of each `Purpose` that the answer counts for.
+    purposes: NDArray[np.int64]
     steps: NDArray[np.int8]
     neither: NDArray[np.bool_]
     reason: NDArray[np.int8]
@@ -57,9 +64,12 @@ class Answers:
     def grades(self) -> Self:
         return self[self.right < 0]
 
-    @property
-    def by_people(self) -> Self:
-        return self[~self.by_model]
+    def counting_for(self, purpose: Purpose) -> Self:
+        """Those that count for it or, given several purposes, for any of them."""
+        return self[self.purposes & purpose > 0]
+
+    def narrowed(self, chosen: NDArray[np.bool_], allowed: Purpose) -> Self:
+        return replace(self, purposes=np.where(chosen, self.purposes & allowed, self.purposes))
 
 
 @dataclass(frozen=True)
@@ -85,31 +95,46 @@ class Labels:
 
 
 def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels:
-    project = index.project
-    judgments = index.of_queries(Judgment.objects.published(project)).order_by("given_at", "pk")
-    names = ("kind", "pk", "left", "right", "value", "annotator", "steps", "neither", "reason", "active_ms")
-    kind, *columns = read_numbers(judgments, *names)
-    answers, known = _answers(index, *columns)
-
-    annotators = Annotator.objects.filter(project=project)
-    models = list(annotators.filter(is_model=True).values_list("pk", flat=True))
-    answers = replace(answers, by_model=np.isin(answers.annotator, models))
-    if not with_excluded:
-        known &= ~np.isin(
-            answers.annotator, list(annotators.filter(excluded=True).values_list("pk", flat=True))
-        )
-
-    latest = np.flatnonzero(known)[_latest(answers[known])]
-    answers, kind = answers[latest], kind[latest]
-    answered = np.isin(kind, [Judgment.Kind.PREFERENCE, Judgment.Kind.GRADE])
-    gold = answers.reason == Judgment.Reason.GOLD
+    answers = latest_answers(index.project, index.of_queries(Judgment.objects.all()), index.rows)
+    # Weak evidence about a held-out query never trains.
+    weak = answers.purposes & Purpose.RELEVANCE == 0
+    answers = answers.narrowed(weak & index.held_out[index.query_of_row[answers.left]], ~Purpose.TRAINING)
+    listed = with_excluded | ~answers.excluded
+    answered, to_gold = ~np.isnan(answers.value), answers.reason == Judgment.Reason.GOLD
     return Labels(
-        votes=answers[answered & ~gold],
-        cannot_judge=answers[kind == Judgment.Kind.CANNOT_JUDGE],
-        gold_answers=answers[answered & gold],
+        votes=answers[listed & answered & ~to_gold],
+        cannot_judge=answers[listed & ~answered],
+        gold_answers=answers[listed & answered & to_gold],
         gold=_verdicts(index, Gold),
         rulings=_verdicts(index, Ruling),
     )
+
+
+def _by_primary_key(pks: NDArray[np.float64]) -> NDArray[np.int64]:
+    return np.nan_to_num(pks, nan=-1).astype(np.int64)
+
+
+def latest_answers(
+    project: Project, judgments: QuerySet[Judgment], number: Numbering = _by_primary_key
+) -> Answers:
+    """Each annotator's last word on each item, unless that was an undo. "Can't judge" has the value NaN."""
+    in_order = (judgments & Judgment.objects.published(project)).order_by("given_at", "pk")
+    names = ("kind", "pk", "left", "right", "value", "annotator", "steps", "neither", "reason", "active_ms")
+    kind, *columns = read_numbers(in_order, *names)
+    answers, known = _answers(number, *columns)
+    latest = np.flatnonzero(known)[_latest(answers[known])]
+    answers = answers[latest[kind[latest] != Judgment.Kind.UNDO]]
+
+    flagged = {flag: np.isin(answers.annotator, _flagged(project, flag)) for flag in BY_ANNOTATOR}
+    for flag, allowed in BY_ANNOTATOR.items():
+        answers = answers.narrowed(flagged[flag], allowed)
+    for reason, allowed in BY_REASON.items():
+        answers = answers.narrowed(answers.reason == reason, allowed)
+    return replace(answers, by_model=flagged["is_model"], excluded=flagged["excluded"])
+
+
+def _flagged(project: Project, flag: str) -> list[int]:
+    return list(Annotator.objects.filter(project=project, **{flag: True}).values_list("pk", flat=True))
 
 
 def labels_stamp(project: Project) -> str:
@@ -132,20 +157,22 @@ def _verdicts(index: CandidateIndex, model: type[Gold] | type[Ruling]) -> Answer
     verdicts = index.of_queries(model.objects.filter(project=index.project)).order_by("left", "right")
     pk, left, right, value = read_numbers(verdicts, "pk", "left", "right", "value")
     unknown, zero = np.full(len(pk), np.nan), np.zeros(len(pk))
-    answers, known = _answers(index, pk, left, right, value, unknown, zero, zero, zero, unknown)
+    answers, known = _answers(index.rows, pk, left, right, value, unknown, zero, zero, zero, unknown)
     return answers[known]
 
 
-def _answers(index: CandidateIndex, *columns: NDArray[np.float64]) -> tuple[Answers, NDArray[np.bool_]]:
-    """The answers, and which of them are about candidates in the index."""
+def _answers(number: Numbering, *columns: NDArray[np.float64]) -> tuple[Answers, NDArray[np.bool_]]:
+    """The answers, and which of them are about candidates that have a number."""
     pk, left, right, value, annotator, steps, neither, reason, active_ms = columns
     answers = Answers(
         pk=pk.astype(np.int64),
-        left=index.rows(left),
-        right=index.rows(right),
+        left=number(left),
+        right=number(right),
         value=value,
         annotator=np.nan_to_num(annotator, nan=NOBODY).astype(np.int64),
         by_model=np.zeros(len(pk), dtype=bool),
+        excluded=np.zeros(len(pk), dtype=bool),
+        purposes=np.full(len(pk), EVERYTHING.value),
         steps=steps.astype(np.int8),
         neither=neither.astype(bool),
         reason=reason.astype(np.int8),

@@ -7,9 +7,6 @@ from .mapping import plain
 from .problems import BadFile
 
 SKIP = "skip"
-# What a choice says of the probability that left wins. The rest of them say nothing.
-VOTES = {"left": 1.0, "left_slightly": 0.75, "tie": 0.5, "neither": 0.5, "right_slightly": 0.25, "right": 0.0}
-NOT_PLAIN_ANSWERS = ["neither", "cant_judge", "undo"]
 _SIDE = "{0} {1} {0}much {0}muchbetter {0}ismuchbetter {1}muchbetter {1}ismuchbetter doc{1} model{1}"
 _SLIGHTLY = (
     "{0}slightly {0}slightlybetter {0}isslightlybetter {1}slightlybetter {1}isslightlybetter slightly{0}"

@@ -3,9 +3,11 @@
 import polars as pl
 
 from . import cells
-from .answers import NOT_PLAIN_ANSWERS, VOTES, AnswerValues
+from .answers import AnswerValues
+from .choices import CANT_JUDGE, NEITHER, UNDO, VOTES
 from .records import JUDGMENTS, conform
 
+_VOTES = VOTES | {NEITHER: VOTES["tie"]}
 _A_WEEK = 7 * 24 * 3600
 
 
@@ -23,7 +25,9 @@ def read(
     grade = pl.repeat(None, len(rows), dtype=pl.Float64, eager=True)
     if "choice" in header:
         choice = answers.choices(frame, header["choice"], rows["left"], rows["right"])
-        cells.refuse(frame, header["choice"], ~is_pair & choice.is_in(list(VOTES)), "{} needs two documents.")
+        cells.refuse(
+            frame, header["choice"], ~is_pair & choice.is_in(list(_VOTES)), "{} needs two documents."
+        )
     if "grade" in header:
         grade, instead = answers.grades(frame, header["grade"], numbers)
         choice = choice.fill_null(instead)
@@ -40,8 +44,8 @@ def read(
         ~rows["steps"].is_in([0.0, 3.0, 5.0]),
         "{} must be 3, 5, or 0 for any probability.",
     )
-    vote = pl.col("choice").replace_strict(VOTES, default=None, return_dtype=pl.Float64)
-    is_plain = ~pl.col("choice").is_in(NOT_PLAIN_ANSWERS).fill_null(False)
+    vote = pl.col("choice").replace_strict(_VOTES, default=None, return_dtype=pl.Float64)
+    is_plain = ~pl.col("choice").is_in([NEITHER, CANT_JUDGE, UNDO]).fill_null(False)
     judgments = rows.with_columns(choice=choice, grade=grade).with_columns(
         outcome=pl.when(is_plain).then(pl.lit("answer")).otherwise("choice"),
         value=pl.when(~is_plain)

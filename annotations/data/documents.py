@@ -1,16 +1,19 @@
 """A candidate's content: the newest published version for its own query, else the newest for all queries."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
-from annotations.models import Document
+from annotations.models import Candidate, Document
+from annotations.models.visibility import published_sql
+from projects.db.bulk import chunks
 from projects.models import Project
 
 # The query's primary key, and the doc_id.
 CandidateKey = tuple[int, str]
-DOC_IDS_A_STATEMENT = 5000
 
 
 class Version(NamedTuple):
@@ -18,18 +21,30 @@ class Version(NamedTuple):
     content: dict[str, Any]
 
 
+def current_document_sql(project: Project, query: str, doc_id: str) -> str:
+    """The rule itself: SQL for the document's primary key, given SQL for a candidate's key."""
+    # Without the `+ 0`, PostgreSQL may look for the greatest id by walking the whole table backwards.
+    newest = f"""SELECT max(d.id + 0) FROM annotations_document d
+        WHERE d.project_id = {project.pk:d} AND d.doc_id = {doc_id} AND {published_sql("d")}"""
+    return f"coalesce(({newest} AND d.query_id = {query}), ({newest} AND d.query_id IS NULL))"
+
+
+def with_current_document(project: Project, candidates: QuerySet[Candidate]) -> QuerySet[Any]:
+    """Gives each candidate a `document`: a primary key, or None where it has no content."""
+    sql = current_document_sql(project, "annotations_candidate.query_id", "annotations_candidate.doc_id")
+    return candidates.annotate(document=RawSQL(sql, []))
+
+
 def current_documents(project: Project, candidates: Iterable[CandidateKey]) -> list[Version | None]:
     """For each candidate in turn, or None where it has no content. Call it in batches for a whole project."""
-    keys = list(candidates)
-    versions: dict[tuple[int | None, str], Version] = {}
-    for start in range(0, len(keys), DOC_IDS_A_STATEMENT):
-        versions |= _versions(project, keys[start : start + DOC_IDS_A_STATEMENT])
-    return [versions.get(key) or versions.get((None, key[1])) for key in keys]
-
-
-def _versions(project: Project, keys: Collection[CandidateKey]) -> dict[tuple[int | None, str], Version]:
-    documents = Document.objects.visible(project).filter(
-        Q(query=None) | Q(query__in={query for query, _ in keys}), doc_id__in={doc_id for _, doc_id in keys}
-    )
-    rows = documents.values_list("pk", "query", "doc_id", "content")
-    return {(query, doc_id): Version(pk, content) for pk, query, doc_id, content in sorted(rows)}
+    versions: list[Version | None] = []
+    current = current_document_sql(project, "CAST(k.column2 AS bigint)", "k.column3")
+    for keys in chunks(list(candidates)):
+        values = ", ".join(f"({place}, %s, %s)" for place in range(len(keys)))
+        with connection.cursor() as cursor:
+            sql = f"SELECT {current} FROM (VALUES {values}) k ORDER BY k.column1"
+            cursor.execute(sql, [part for key in keys for part in key])
+            pks = [pk for (pk,) in cursor.fetchall()]
+        contents = dict(Document.objects.filter(pk__in=pks).values_list("pk", "content"))
+        versions += [Version(pk, contents[pk]) if pk in contents else None for pk in pks]
+    return versions

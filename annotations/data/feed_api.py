@@ -7,8 +7,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from annotations.data.feed import read_after
-from annotations.data.judgment_rows import CHOICES
 from annotations.models import Judgment
+from formats.choices import CHOICES
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 from projects.web.pagination import Pages

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from annotations.choices import choice_of
 from annotations.data.parts import index_parts
 from annotations.labels import load_labels
 from annotations.models import Judgment
@@ -31,9 +32,6 @@ _STORED = (
     *("value", "neither", "annotator__name", "annotator__is_model", Cast("given_at", TextField())),
     *("active_ms", "reason", "steps", "instructions_version", "comment"),
 )
-_VOTES = {1.0: "left", 0.75: "left_slightly", 0.5: "tie", 0.25: "right_slightly", 0.0: "right"}
-_NO_ANSWER = {Judgment.Kind.CANNOT_JUDGE.value: "cant_judge", Judgment.Kind.UNDO.value: "undo"}
-CHOICES = [*_VOTES.values(), "neither", *_NO_ANSWER.values()]
 _REASONS = dict(Judgment.Reason.choices)
 
 Row = tuple[Any, ...]
@@ -48,12 +46,11 @@ def judgment_rows(judgments: QuerySet[Judgment]) -> Iterator[list[Row]]:
 
 def _flat(stored: Row) -> Row:
     pk, query_id, query, split, left, right, kind, value, neither, name, is_model, at, ms, why = stored[:14]
-    choice = _NO_ANSWER.get(kind)
+    choice = choice_of(kind, value, neither)
     if right is None:
         left, doc_id, probability, grade = None, left, None, value
     else:
         doc_id, probability, grade = None, value, None
-        choice = choice or ("neither" if neither else _VOTES.get(value))
     by = "model" if is_model else "person"
     # The databases write a time in UTC alike, but for its zone and the zeros that end it.
     given_at = f"{at[:10]}T{at[11:19]}.{at[20:].removesuffix('+00'):0<6}Z"

@@ -9,7 +9,7 @@ from annotations.data.features import load_features
 from annotations.data.markup import EMPTY, document_html
 from annotations.index import load_index
 from annotations.models import Candidate, Field
-from annotations.queue.sql import published
+from annotations.models.visibility import published_sql
 from projects.db.prepared import run
 from projects.models import Project
 
@@ -31,7 +31,7 @@ class Content(NamedTuple):
 
 def shown_fields(project: Project) -> list[ShownField]:
     sql = f"""SELECT name, type, packed FROM annotations_field f
-        WHERE project_id = %s AND shown AND {published("f")} ORDER BY position, name"""
+        WHERE project_id = %s AND shown AND {published_sql("f")} ORDER BY position, name"""
     return list(map(ShownField._make, run(sql, project.pk)))
 
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import TextChoices
-
+from annotations.choices import NO_ANSWER
 from annotations.models import Assignment, Judgment
+from formats.choices import NEITHER, VOTES
 from projects.models import Project
 from projects.web.errors import Refusal
 
@@ -15,26 +15,6 @@ Kind = Judgment.Kind
 Side = Assignment.Side
 
 
-class Choice(TextChoices):
-    LEFT = "left"
-    LEFT_SLIGHTLY = "left_slightly"
-    TIE = "tie"
-    RIGHT_SLIGHTLY = "right_slightly"
-    RIGHT = "right"
-    NEITHER = "neither"
-    CANT_JUDGE = "cant_judge"
-    UNDO = "undo"
-
-
-# The probability that left beats right.
-VOTES: dict[str, float] = {
-    Choice.LEFT: 1.0,
-    Choice.LEFT_SLIGHTLY: 0.75,
-    Choice.TIE: 0.5,
-    Choice.RIGHT_SLIGHTLY: 0.25,
-    Choice.RIGHT: 0.0,
-}
-NO_ANSWER: dict[str, Kind] = {Choice.CANT_JUDGE: Kind.CANNOT_JUDGE, Choice.UNDO: Kind.UNDO}
 STEPS: dict[str, int] = {Project.Asking.BETTER: 3, Project.Asking.HOW_MUCH: 5, Project.Asking.GRADE: 0}
 
 
@@ -68,15 +48,6 @@ class Shown(NamedTuple):
     right_document_id: int | None
 
 
-def choice_of(kind: int, value: float | None, neither: bool) -> str | None:
-    """The choice that made a judgment; None for a grade."""
-    if neither:
-        return Choice.NEITHER
-    if kind == Kind.PREFERENCE:
-        return next((choice for choice, vote in VOTES.items() if vote == value), None)
-    return next((choice for choice, made in NO_ANSWER.items() if made == kind), None)
-
-
 def judgment_columns(submission: Submission, shown: Shown) -> dict[str, Any]:
     """What the submission says about one question of its screen."""
     kind, value = _meaning(submission, shown)
@@ -89,9 +60,9 @@ def judgment_columns(submission: Submission, shown: Shown) -> dict[str, Any]:
         "right_id": candidates[1][0],
         "left_document_id": candidates[0][1],
         "right_document_id": candidates[1][1],
-        "kind": kind.value,
+        "kind": int(kind),
         "value": value,
-        "neither": submission.choice == Choice.NEITHER,
+        "neither": submission.choice == NEITHER,
         "steps": STEPS[shown.asking],
         "reason": shown.reason,
         "instructions_version": shown.instructions_version,
@@ -99,18 +70,19 @@ def judgment_columns(submission: Submission, shown: Shown) -> dict[str, Any]:
     }
 
 
-def _meaning(submission: Submission, shown: Shown) -> tuple[Kind, float | None]:
+def _meaning(submission: Submission, shown: Shown) -> tuple[int, float | None]:
     choice, name = submission.choice, f"Assignment {submission.assignment}"
     if choice in NO_ANSWER:
         return NO_ANSWER[choice], None
     if shown.side == Side.BOTH:
         if not choice:
             raise Refusal(f"{name} asks for a choice, not for grades.", code="invalid")
-        if STEPS[shown.asking] == 3 and choice in (Choice.LEFT_SLIGHTLY, Choice.RIGHT_SLIGHTLY):
+        vote = VOTES["tie" if choice == NEITHER else choice]
+        if STEPS[shown.asking] == 3 and vote not in (0, 0.5, 1):
             raise Refusal(f"{name} asks which is better, not by how much.", code="invalid")
-        return Kind.PREFERENCE, VOTES.get(choice, 0.5)
+        return Kind.PREFERENCE, vote
     side = Side(shown.side).name.lower()
-    grade = 0 if choice == Choice.NEITHER else submission.grades.get(side)
+    grade = 0 if choice == NEITHER else submission.grades.get(side)
     if grade is None or grade > shown.top_grade:
         raise Refusal(f"{name} asks for a {side} grade from 0 to {shown.top_grade}.", code="invalid")
     return Kind.GRADE, float(grade)

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from annotations.desk.answers import choice_of
+from annotations.choices import choice_of
 from annotations.desk.screens import read_screens
 from annotations.models import Annotator, Assignment, Judgment
+from formats.choices import NEITHER
 from projects.models import Project
 
 RECENT = 20
@@ -28,6 +29,7 @@ def recent_answers(project: Project, user: User, *, html: bool) -> list[dict[str
         latest, read_screens(project, [screen.pk for screen in latest], html=html), strict=True
     ):
         made = [judgment for judgment in judgments if judgment.key == screen.key]
+        first = made[0]
         grades = {
             "left" if judgment.left_id == screen.left_id else "right": int(judgment.value or 0)
             for judgment in made
@@ -36,9 +38,9 @@ def recent_answers(project: Project, user: User, *, html: bool) -> list[dict[str
         answers.append(
             {
                 "assignment": shown,
-                "choice": choice_of(made[0].kind, made[0].value, made[0].neither),
+                "choice": NEITHER if first.neither else choice_of(first.kind, first.value, first.neither),
                 "grades": grades,
-                "comment": made[0].comment,
+                "comment": first.comment,
                 "given_at": screen.answered_at,
             }
         )

@@ -12,18 +12,20 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotations.desk.answers import NO_ANSWER, Choice, Shown, Submission, judgment_columns
+from annotations.choices import NO_ANSWER
+from annotations.desk.answers import Shown, Submission, judgment_columns
 from annotations.models import Assignment, Judgment
 from annotations.queue.locks import QueueState, locked_queue, take_seat, writers_turn
 from annotations.queue.overlap import ask_again_where_disputed, recount
 from annotations.queue.sql import insert, marks, stored_key, stored_time
 from annotations.queue.syncing import release
+from formats.choices import CANT_JUDGE, UNDO
 from projects.db.prepared import run
 from projects.models import Project
 from projects.web.errors import Refusal
 
 State = Assignment.State
-STATE_AFTER: dict[str, State] = {Choice.CANT_JUDGE: State.DECLINED, Choice.UNDO: State.HELD}
+STATE_AFTER: dict[str, State] = {CANT_JUDGE: State.DECLINED, UNDO: State.HELD}
 _SAME_ANSWER = ("left_id", "right_id", "kind", "value", "neither")
 
 

@@ -7,18 +7,17 @@ from typing import Any
 import orjson
 from django.utils import timezone
 
+from annotations.data.documents import current_document_sql
 from annotations.data.shown_content import Content, show
 from annotations.models import Assignment
 from annotations.queue.dealing import Dealt
 from annotations.queue.locks import Sitter
-from annotations.queue.sql import askable, insert, marks, published, stored_time
+from annotations.queue.sql import askable, insert, marks, stored_time
 from projects.db.prepared import run
 from projects.models import Project
 
 Side = Assignment.Side
 
-_NEWEST_DOCUMENT = f"""SELECT max(d.id) FROM annotations_document d
-    WHERE d.project_id = %s AND d.doc_id = c.doc_id AND {published("d")}"""
 _SCREENS = """
     SELECT a.id, a.asking, a.top_grade, a.side,
         (SELECT side FROM annotations_assignment WHERE lead_id = a.id), y.id, y.query_id, y.text, y.context,
@@ -84,11 +83,9 @@ def _companion(question: Dealt) -> int | None:
 
 
 def _current_documents(project: Project, candidates: Collection[int]) -> dict[int, int | None]:
-    """The ids that `annotations.data.documents.current_documents` would give."""
-    sql = f"""SELECT c.id, coalesce(
-            ({_NEWEST_DOCUMENT} AND d.query_id = c.query_id), ({_NEWEST_DOCUMENT} AND d.query_id IS NULL))
-        FROM annotations_candidate c WHERE c.id IN {marks(candidates)}"""
-    return dict(run(sql, project.pk, project.pk, *candidates))
+    current = current_document_sql(project, "c.query_id", "c.doc_id")
+    sql = f"SELECT c.id, {current} FROM annotations_candidate c WHERE c.id IN {marks(candidates)}"
+    return dict(run(sql, *candidates))
 
 
 def read_screens(project: Project, pks: Sequence[int], *, html: bool) -> list[dict[str, Any]]:

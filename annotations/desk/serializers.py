@@ -5,8 +5,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotations.desk.answers import Choice
 from annotations.queue.leasing import Outlook
+from formats.choices import CHOICES
 from projects.models import Project
 
 MOST_ASSIGNMENTS = 100
@@ -93,7 +93,7 @@ class GradesSerializer(serializers.Serializer):
 class SubmissionSerializer(serializers.Serializer):
     assignment = id_field()
     key = serializers.UUIDField(help_text="New for each answer. Sending an answer again changes nothing.")
-    choice = serializers.ChoiceField(Choice.choices, required=False)
+    choice = serializers.ChoiceField(CHOICES, required=False)
     grades = GradesSerializer(required=False)
     comment = serializers.CharField(max_length=LONGEST_COMMENT, allow_blank=True, required=False)
     active_ms = serializers.IntegerField(min_value=0, max_value=DAY_MS, allow_null=True, required=False)
@@ -124,7 +124,7 @@ class ReceiptsSerializer(serializers.Serializer):
 
 class OwnAnswerSerializer(serializers.Serializer):
     assignment = AssignmentSerializer()
-    choice = serializers.ChoiceField(Choice.choices, allow_null=True)
+    choice = serializers.ChoiceField(CHOICES, allow_null=True)
     grades = GradesSerializer()
     comment = serializers.CharField()
     given_at = serializers.DateTimeField()

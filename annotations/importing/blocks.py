@@ -8,12 +8,13 @@ import polars as pl
 
 from annotations.data.features import load_features
 from annotations.data.rankings import load_scores, visible_rankings
-from annotations.importing.staging import Staging, chunks
+from annotations.importing.staging import Staging
 from annotations.index import CandidateIndex, load_index
 from annotations.models import FeatureBlock, Field, Ranking, ScoreBlock
 from formats import limits
 from formats.lookup import ABSENT, Lookup, keys_of
 from formats.problems import BadFile
+from projects.db.bulk import chunks
 
 
 class Blocks:

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from annotations.importing.queries import PREFIX_HINT, Queries
-from annotations.importing.staging import Staging, chunks
+from annotations.importing.staging import Staging
 from annotations.models import Candidate
 from formats import limits
 from formats.lookup import ABSENT, Keys, Lookup, keys_of
 from formats.problems import BadFile, quote
+from projects.db.bulk import chunks
 
 _STORED = pl.Schema(
     {"pk": pl.Int64, "query_pk": pl.Int64, "doc_id": pl.String, "source": pl.Int64, "system": pl.String}

@@ -8,12 +8,14 @@ import polars as pl
 from django.db import connection
 from django.utils import timezone
 
+from annotations.choices import NO_ANSWER
 from annotations.importing.annotators import Annotators
 from annotations.importing.candidates import Candidates
 from annotations.importing.queries import Queries
-from annotations.importing.staging import Staging, chunks, newest_pk
+from annotations.importing.staging import Staging, newest_pk
 from annotations.models import Import, Judgment
 from formats.lookup import ABSENT, Keys, Lookup, keys_of, mix
+from projects.db.bulk import chunks
 
 Kind = Judgment.Kind
 _STORED = pl.Schema(
@@ -88,7 +90,6 @@ class Judgments:
         reason = (
             pl.col("reason").str.to_lowercase().replace_strict(_REASONS, default=None, return_dtype=pl.Int64)
         )
-        kinds = {"cant_judge": Kind.CANNOT_JUDGE.value, "undo": Kind.UNDO.value}
         answer = pl.when(is_pair).then(Kind.PREFERENCE.value).otherwise(Kind.GRADE.value)
         return records.select(
             "value",
@@ -97,7 +98,7 @@ class Judgments:
             annotator=self._annotators.pks(records),
             left=self._candidates.pks(records["query_pk"], records["left"]),
             right=self._candidates.pks(records["query_pk"], records["right"]),
-            kind=outcome.replace_strict(kinds, default=answer, return_dtype=pl.Int64),
+            kind=outcome.replace_strict(NO_ANSWER, default=answer, return_dtype=pl.Int64),
             neither=(outcome == "neither").cast(pl.Int64),  # sqlite3 binds integers faster than booleans.
             steps=pl.when(is_pair & value.is_not_null())
             .then(pl.col("steps").fill_null(steps))

@@ -13,7 +13,7 @@ from annotations.importing.fields import Fields
 from annotations.importing.judgments import Judgments
 from annotations.importing.queries import Queries
 from annotations.importing.revising import revise_rows
-from annotations.importing.staging import Staging, chunks, clear_rows
+from annotations.importing.staging import Staging, clear_rows
 from annotations.importing.summary import CHANGES
 from annotations.importing.uploads import forget_uploads, sources_of
 from annotations.importing.versions import Versions
@@ -24,6 +24,7 @@ from formats.files import Files
 from formats.mapping import Mapping
 from formats.problems import BadFile, counted_in, located
 from formats.records import Batch
+from projects.db.bulk import chunks
 from projects.jobs import RunningJob
 from projects.web.errors import Refusal
 

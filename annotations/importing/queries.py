@@ -8,10 +8,11 @@ import polars as pl
 
 from annotations.importing.revising import QUERY_DETAILS, revise_rows
 from annotations.importing.splits import normalised, split_by_hash, twin_key
-from annotations.importing.staging import Staging, chunks
+from annotations.importing.staging import Staging
 from annotations.models import Query
 from formats import limits
 from formats.problems import BadFile, quote
+from projects.db.bulk import chunks
 
 PREFIX_HINT = (
     "If two files each number their own queries, import them one at a time, each with a query prefix."

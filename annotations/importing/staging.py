@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
@@ -20,13 +20,12 @@ from annotations.models import (
     Ranking,
     ScoreBlock,
 )
-from projects.db.bulk import insert_rows
+from projects.db.bulk import ROWS_A_TRANSACTION, chunks, insert_rows
 from projects.jobs import RunningJob
 from projects.jobs.runner import Interrupted
 from projects.models import Job
 
 # On SQLite a transaction keeps annotators' answers waiting, so each is kept to some tens of milliseconds.
-ROWS_A_TRANSACTION = 2500
 # Rows come before those that they point at.
 TABLES: list[Any] = [
     Judgment,
@@ -39,12 +38,6 @@ TABLES: list[Any] = [
     Annotator,
     Query,
 ]
-
-Item = TypeVar("Item")
-
-
-def chunks(items: Sequence[Item], size: int = ROWS_A_TRANSACTION) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def newest_pk(model: Any) -> int:

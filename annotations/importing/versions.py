@@ -6,11 +6,13 @@ import orjson
 import polars as pl
 from django.db.models import Q
 
+from annotations.counting import Purpose, uncounted_annotators
 from annotations.importing.fields import Fields
-from annotations.importing.staging import Staging, chunks
+from annotations.importing.staging import Staging
 from annotations.models import Candidate, Document, Import, Judgment
 from formats.lookup import Lookup, keys_of
 from formats.problems import BadFile, quote
+from projects.db.bulk import chunks
 
 Content = dict[str, Any]
 # A query's primary key, or None for all queries, and a doc_id.
@@ -86,9 +88,8 @@ class Versions:
             if (query_pk, doc_id) in self._changed
             or ((None, doc_id) in self._changed and (query_pk, doc_id) not in self._with_own_version)
         }
-        answers = (
-            Judgment.objects.published(project).filter(value__isnull=False).exclude(annotator__is_model=True)
-        )
+        answers = Judgment.objects.published(project).filter(value__isnull=False)
+        answers = answers.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))
         judged: list[tuple[str, str]] = []
         for chunk in chunks(sorted({query_pk for query_pk, _, _ in affected.values()}), 500):
             sides = {

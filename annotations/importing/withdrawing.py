@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q
 
 from annotations.importing.revising import revise_rows
-from annotations.importing.staging import chunks
 from annotations.models import Annotator, Candidate, Import, Judgment, Query, Ranking
+from projects.db.bulk import chunks
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
 from projects.web.errors import Refusal

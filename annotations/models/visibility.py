@@ -26,3 +26,8 @@ class ImportedRows(models.QuerySet[Row]):
     def visible(self, project: Project) -> Self:
         """The project's published rows, for models that have a `project`."""
         return self.filter(project=project).published(project)
+
+
+def published_sql(alias: str) -> str:
+    """`ImportedRows.published`, for a row of plain SQL."""
+    return f"(SELECT status FROM annotations_import WHERE id = {alias}.source_id) = 'published'"

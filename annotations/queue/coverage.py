@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from annotations.counting import Purpose
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.queue.overlap import Item, item_of
@@ -31,7 +32,7 @@ def survey(project: Project, query_pks: Iterable[int]) -> dict[int, Survey]:
     }
     for query, left, right in queued_pairs(queries, grading=is_grading(project)):
         surveys[query].queued.add((left, right))
-    votes = load_labels(index).votes.by_people
+    votes = load_labels(index).votes.counting_for(Purpose.OVERLAP)
     votes = votes.grades if is_grading(project) else votes.preferences
     for left, right in zip(votes.left.tolist(), votes.right.tolist(), strict=True):
         item = item_of(candidates[left], candidates[right] if right >= 0 else None)

@@ -5,11 +5,13 @@ from collections import deque
 from typing import NamedTuple
 
 from annotations.models import Assignment, Judgment, Lane
+from annotations.models.visibility import published_sql
 from annotations.queue.held_out_plan import plan_held_out
 from annotations.queue.locks import QueueState, Sitter
 from annotations.queue.plain_plan import RUN, plan_plain
-from annotations.queue.queueing import add_questions, batches, is_grading
-from annotations.queue.sql import askable, published
+from annotations.queue.queueing import QUESTIONS_A_TRANSACTION, add_questions, is_grading
+from annotations.queue.sql import askable
+from projects.db.bulk import chunks
 from projects.db.prepared import run
 from projects.models import Project
 
@@ -22,7 +24,7 @@ _OPEN_QUESTIONS = f"""
     WHERE q.project_id = %s AND q.grading = %s AND q.lane = %s AND q.position > %s AND q.taken < q.wanted
         AND (SELECT a.id FROM annotations_assignment a WHERE a.question_id = q.id AND a.annotator_id = %s
             AND a.state < {Assignment.State.EXPIRED}) IS NULL
-        AND (SELECT NOT y.retired AND {published("y")} FROM annotations_query y WHERE y.id = q.query_id)
+        AND (SELECT NOT y.retired AND {published_sql("y")} FROM annotations_query y WHERE y.id = q.query_id)
         AND (SELECT {askable("c")} FROM annotations_candidate c WHERE c.id = q.left_id)
         AND (q.right_id IS NULL
             OR (SELECT {askable("c")} FROM annotations_candidate c WHERE c.id = q.right_id))
@@ -126,7 +128,7 @@ class Dealer:
             if pairs is None:
                 self.queue.planned_out.append(lane)
                 break
-            for batch in batches(pairs):
+            for batch in chunks(pairs, QUESTIONS_A_TRANSACTION):
                 add_questions(self.project, self.queue, batch, reason)
             if self._peek(lane):
                 return True

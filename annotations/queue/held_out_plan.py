@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from django.db.models import Exists, OuterRef
 
+from annotations.counting import Purpose
 from annotations.data.orders import imported_places
 from annotations.index import CandidateIndex, Positions, load_index
 from annotations.labels import Answers, load_labels
@@ -15,8 +16,9 @@ from annotations.models import Assignment, Pool, Query, Question
 from annotations.queue.locks import locked_queue
 from annotations.queue.overlap import OPEN
 from annotations.queue.progress import queued_pairs
-from annotations.queue.queueing import Pair, batches, is_grading
+from annotations.queue.queueing import Pair, is_grading
 from annotations.queue.spreading import most_pairs, spread_pairs
+from projects.db.bulk import chunks
 from projects.models import Project
 from rankmath.fitting import soft_targets
 from rankmath.planning import tournament
@@ -36,7 +38,7 @@ def plan_held_out(project: Project) -> list[Pair] | None:
     rng, grading = np.random.default_rng(), is_grading(project)
     index = load_index(project, query_pks=[pool.query_id])
     labels = load_labels(index)
-    answers = labels.ruled(labels.votes.by_people)
+    answers = labels.ruled(labels.votes.counting_for(Purpose.RELEVANCE))
     pool.candidate_ids = pool.candidate_ids or _first_members(index, answers, rng)
     members = rng.permutation(np.intersect1d(pool.candidate_ids, index.candidate_pks))
     pairs: list[Pair]
@@ -117,7 +119,7 @@ def _shows_no_order(votes: Answers, size: int) -> bool:
 def add_to_pools(project: Project, candidates: Mapping[int, Collection[int]]) -> int:
     """Adds candidates to held-out queries' pools, all by primary key. Gives how many were not in them yet."""
     added = 0
-    for query_pks in batches(sorted(map(int, candidates)), 200):
+    for query_pks in chunks(sorted(map(int, candidates)), 200):
         with locked_queue(project) as queue:
             queue.plan_afresh()
             pools = {pool.query_id: pool for pool in Pool.objects.filter(query__in=query_pks)}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from annotations.models import Candidate, Query
-from annotations.queue.queueing import Pair, batches
+from annotations.queue.queueing import Pair
+from projects.db.bulk import chunks
 from projects.models import Project
 from projects.web.errors import Refusal
 
@@ -11,7 +12,7 @@ from projects.web.errors import Refusal
 def named_pairs(project: Project, named: Sequence[Mapping[str, str | None]]) -> list[Pair]:
     """Each has a `query_id`, and doc_ids `left` and perhaps `right`. Refuses them all if one is unknown."""
     pairs: list[Pair] = []
-    for batch in batches(named):
+    for batch in chunks(named):
         queries = Query.objects.visible(project).filter(
             query_id__in={pair["query_id"] for pair in batch}, retired=False
         )

@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import numpy as np
 from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Least
 
+from annotations.counting import Purpose, uncounted_annotators
+from annotations.labels import NOBODY, Answers, latest_answers
 from annotations.models import Assignment, Judgment, Lane, Question
 from annotations.queue.locks import QueueState
 from projects.db.prepared import run
@@ -44,10 +47,9 @@ def wanted(project: Project) -> Case:
     )
 
 
-def _people(*states: State) -> Coalesce:
-    assignments = Assignment.objects.filter(
-        question=OuterRef("pk"), state__in=states, annotator__is_model=False, annotator__excluded=False
-    )
+def _people(project: Project, *states: State) -> Coalesce:
+    assignments = Assignment.objects.filter(question=OuterRef("pk"), state__in=states)
+    assignments = assignments.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))
     return Coalesce(Subquery(assignments.values("question").annotate(n=Count("pk")).values("n")), 0)
 
 
@@ -56,7 +58,9 @@ def recount(project: Project, queue: QueueState, question_pks: Collection[int]) 
     questions = Question.objects.filter(pk__in=question_pks)
     room = questions.annotate(room=F("wanted") - F("taken")).order_by("query", "pk")
     before = dict(room.values_list("pk", "room"))
-    questions.update(taken=_people(State.HELD, State.ANSWERED), declined=_people(State.DECLINED))
+    questions.update(
+        taken=_people(project, State.HELD, State.ANSWERED), declined=_people(project, State.DECLINED)
+    )
     questions.update(wanted=wanted(project))
     after = room.filter(OPEN).exclude(lane=Lane.GOLD).values_list("pk", "room")
     move(queue, [pk for pk, left in after if left > before[pk]], Lane.RETURNED)
@@ -73,35 +77,33 @@ def move(queue: QueueState, question_pks: Collection[int], lane: Lane) -> None:
 def note_imported_answers(project: Project, questions: QuerySet[Question]) -> None:
     """Counts answers that did not come through the queue, and keeps their authors from being asked."""
     questions = questions.exclude(reason=Judgment.Reason.CHANGED)
-    answers = Judgment.objects.published(project).filter(
-        query__in=questions.values("query"), kind__in=[Judgment.Kind.PREFERENCE, Judgment.Kind.GRADE]
-    )
-    authors: dict[Item, list[int | None]] = defaultdict(list)
-    uncounted = set()
-    columns = ("left", "right", "annotator", "annotator__is_model", "annotator__excluded")
-    for left, right, annotator, is_model, excluded in answers.values_list(*columns):
-        authors[item_of(left, right)].append(annotator)
-        if is_model or excluded:
-            uncounted.add(annotator)
+    answers = latest_answers(project, Judgment.objects.filter(query__in=questions.values("query")))
+    answers = answers[~np.isnan(answers.value)]
+    authors, counted_authors = _authors(answers), _authors(answers.counting_for(Purpose.OVERLAP))
 
     assignments = Assignment.objects.filter(question__in=questions.values("pk"))
     assignments.filter(state=State.IMPORTED).delete()
     asked = set(assignments.exclude(key=None).values_list("question", "annotator"))
     marks, by_count = [], defaultdict(list)
     for pk, query, left, right, known in questions.values_list("pk", "query", "left", "right", "imported"):
-        everyone = authors.get((left, right), [])
-        named = {author for author in everyone if author and (pk, author) not in asked}
         marks += [
-            Assignment(
-                question_id=pk, annotator_id=author, state=State.IMPORTED, query_id=query, left_id=left
-            )
-            for author in named
+            Assignment(question_id=pk, annotator_id=who, state=State.IMPORTED, query_id=query, left_id=left)
+            for who in authors[left, right]
+            if who != NOBODY and (pk, who) not in asked
         ]
-        if (count := len(named - uncounted) + everyone.count(None)) != known:
+        count = sum((pk, who) not in asked for who in counted_authors[left, right])
+        if count != known:
             by_count[count].append(pk)
     Assignment.objects.bulk_create(marks, ignore_conflicts=True)
     for count, pks in by_count.items():
         Question.objects.filter(pk__in=pks).update(imported=count)
+
+
+def _authors(answers: Answers) -> dict[Item, list[int]]:
+    authors = defaultdict(list)
+    for left, right, who in np.column_stack([answers.left, answers.right, answers.annotator]).tolist():
+        authors[item_of(left, right if right >= 0 else None)].append(who)
+    return authors
 
 
 def has_majority(values: Iterable[float], *, grading: bool) -> bool:
@@ -117,17 +119,12 @@ def ask_again_where_disputed(project: Project, question_pks: Collection[int]) ->
     )
     for question in answered.filter(extra__lt=project.overlap - 2):
         ends = [question.left_id, question.right_id]
-        judgments = Judgment.objects.published(project).filter(query=question.query_id, left__in=ends)
-        judgments = judgments.exclude(annotator__is_model=True).exclude(annotator__excluded=True)
-        latest = {
-            annotator or -pk: value if value is None or left == question.left_id else 1 - value
-            for pk, annotator, left, right, value in judgments.order_by("given_at", "pk").values_list(
-                "pk", "annotator", "left", "right", "value"
-            )
-            if item_of(left, right) == (question.left_id, question.right_id)
-        }
-        values = [value for value in latest.values() if value is not None]
-        if len(values) >= question.extra + 2 and not has_majority(values, grading=question.grading):
+        about = Q(right=None) if question.grading else Q(right__in=ends)
+        judgments = Judgment.objects.filter(about, query=question.query_id, left__in=ends)
+        answers = latest_answers(project, judgments).counting_for(Purpose.OVERLAP)
+        values = np.where(answers.left == question.left_id, answers.value, 1 - answers.value)
+        values = values[~np.isnan(values)]
+        if len(values) >= question.extra + 2 and not has_majority(values.tolist(), grading=question.grading):
             Question.objects.filter(pk=question.pk).update(
                 extra=len(values) - 1, reason=Judgment.Reason.DISPUTED
             )

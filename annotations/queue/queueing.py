@@ -2,20 +2,19 @@
 
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any
 
 from django.db.models import F, Q
 
 from annotations.models import Assignment, Candidate, Judgment, Lane, Question
 from annotations.queue.locks import QueueState, lock_every_seat, locked_queue
 from annotations.queue.overlap import OPEN, Item, item_of, move, note_imported_answers, recount, wanted
-from projects.db.bulk import insert_rows
+from projects.db.bulk import chunks, insert_rows
 from projects.models import Project
 
 Reason = Judgment.Reason
 # The primary keys of a query and of two of its candidates. To have one candidate graded, the last is None.
 Pair = tuple[int, int, int | None]
-T = TypeVar("T")
 
 QUESTIONS_A_TRANSACTION = 1000
 LANES = {
@@ -29,8 +28,8 @@ LANES = {
 }
 
 
-def batches(rows: Sequence[T], size: int = QUESTIONS_A_TRANSACTION) -> Iterator[Sequence[T]]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))
+def batches(rows: Sequence[Any], size: int = QUESTIONS_A_TRANSACTION) -> Iterator[Sequence[Any]]:
+    return chunks(rows, size)
 
 
 def is_grading(project: Project) -> bool:
@@ -59,7 +58,7 @@ def queue_pairs(
     A pair that was queued before is not asked again, unless `overlap` asks for more people than it had.
     """
     waiting = 0
-    for batch in batches(as_asked(project, pairs)):
+    for batch in chunks(as_asked(project, pairs), QUESTIONS_A_TRANSACTION):
         with locked_queue(project) as queue:
             waiting += add_questions(project, queue, batch, reason, overlap=overlap)
     return waiting
@@ -113,7 +112,7 @@ def _raise_priority(
 
 def ask_one_more(project: Project, pairs: Iterable[Pair], reason: Reason = Reason.DISPUTED) -> None:
     """Asks one more person about pairs that nobody is waiting on, within the project's overlap."""
-    for batch in batches(as_asked(project, pairs)):
+    for batch in chunks(as_asked(project, pairs), QUESTIONS_A_TRANSACTION):
         with locked_queue(project) as queue:
             settled = Question.objects.filter(~OPEN, pk__in=find_questions(batch).values())
             pks = list(settled.filter(extra__lt=project.overlap).values_list("pk", flat=True))
@@ -128,7 +127,7 @@ def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
     Those who answered before may be asked too; their new answer replaces the old. Gives the number queued.
     """
     judged: set[Pair] = set()
-    for changed in batches(sorted(map(int, candidate_pks))):
+    for changed in chunks(sorted(map(int, candidate_pks)), QUESTIONS_A_TRANSACTION):
         judgments = Judgment.objects.published(project).filter(
             Q(left__in=changed) | Q(right__in=changed),
             query__in=Candidate.objects.filter(pk__in=changed).values("query"),
@@ -139,7 +138,9 @@ def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
         judged = {(query, pk, None) for query, *pair in judged for pk in pair if pk and pk in stale}
 
     waiting = 0
-    for batch in batches(as_asked(project, sorted(judged, key=lambda pair: pair[:2]))):
+    for batch in chunks(
+        as_asked(project, sorted(judged, key=lambda pair: pair[:2])), QUESTIONS_A_TRANSACTION
+    ):
         with locked_queue(project) as queue:
             questions = Question.objects.filter(pk__in=find_questions(batch).values()).exclude(lane=Lane.GOLD)
             pks = list(questions.values_list("pk", flat=True))

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from annotations.models.visibility import published_sql
 from projects.db.prepared import run
 
 
@@ -33,11 +34,6 @@ def stored_key(key: UUID) -> str:
     return key.hex
 
 
-def published(row: str) -> str:
-    """The condition that the imported row with this alias is visible."""
-    return f"(SELECT status FROM annotations_import WHERE id = {row}.source_id) = 'published'"
-
-
 def askable(candidate: str) -> str:
     """The condition that the candidate with this alias may be shown."""
-    return f"NOT {candidate}.retired AND {published(candidate)}"
+    return f"NOT {candidate}.retired AND {published_sql(candidate)}"

@@ -6,13 +6,13 @@ from rest_framework import mixins, serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.desk.answers import VOTES
 from annotations.desk.serializers import NamedPairSerializer
 from annotations.models import Annotator, Gold, Ruling
 from annotations.queue.named_pairs import named_pairs
 from annotations.review.disputes import current_tallies, with_candidates
 from annotations.review.exclusion import set_standing
 from annotations.review.verdicts import Verdict, give_verdict, remove_verdict, visible_verdicts
+from formats.choices import VOTES
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 from django.utils import timezone
 
+from annotations.counting import Purpose
 from annotations.index import load_index
 from annotations.labels import labels_stamp, load_labels
 from annotations.models import Candidate, Judgment, Ruling
@@ -40,7 +41,7 @@ def tally_answers(project: Project, *, judged_only: bool = False) -> dict[str, l
     judged = Judgment.objects.filter(project=project).values_list("query", flat=True).distinct()
     index = load_index(project, query_pks=judged if judged_only else None)
     labels = load_labels(index)
-    votes = labels.votes.by_people
+    votes = labels.votes.counting_for(Purpose.RELEVANCE)
     votes = votes[np.argsort(votes.item, kind="stable")]
     items, starts, counts = np.unique(votes.item, return_index=True, return_counts=True)
     if not len(items):

@@ -72,7 +72,7 @@ def annotator_rows(
     gold, agrees = shares(*_gold_hits(answers, labels.gold)), shares(*agreement)
     counts, skipped = total(answers.annotator), total(labels.cannot_judge.annotator)
     seconds = _medians(position(answers.annotator), answers.active_ms, len(pks)) / 1000
-    found = reliability_of(pks, index, answers.by_people, labels.gold)
+    found = reliability_of(pks, index, answers[~answers.by_model], labels.gold)
     people = sum(not one.is_model for one in annotators)
     rows = []
     for i, annotator in enumerate(annotators):

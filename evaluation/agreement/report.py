@@ -1,13 +1,13 @@
 """The agreement report: how far people agree, where they contradict themselves, and whom to trust."""
 
-from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from annotations.counting import Purpose
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import NOBODY, Answers, load_labels
-from annotations.models import Annotator, Judgment
+from annotations.models import Annotator
 from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
 from evaluation.agreement.weights import annotator_weights
 from evaluation.report_types import Freshness, Interval, Number, bounds, number
@@ -105,19 +105,14 @@ def _compute(project: Project) -> Parts:
     index = load_index(project)
     labels = load_labels(index, with_excluded=True)
     annotators = Annotator.objects.filter(project=project)
-    excluded = list(annotators.filter(excluded=True).values_list("pk", flat=True))
-    votes, gold_answers = (
-        some[~np.isin(some.annotator, excluded)] for some in (labels.votes, labels.gold_answers)
-    )
-    counted = replace(labels, votes=votes, gold_answers=gold_answers)
-    people, names = votes.by_people, dict(annotators.values_list("pk", "name"))
+    people, names = labels.votes.counting_for(Purpose.RELIABILITY), dict(annotators.values_list("pk", "name"))
 
     report: dict[str, Any] = {"preferences": None, "grades": None}
     kappas, who, agrees = [], [np.zeros(0, np.int64)], [np.zeros(0)]
     for source, given in (("preferences", people.preferences), ("grades", people.grades)):
         if not len(given):
             continue
-        fair, mirrored = given[given.reason != Judgment.Reason.DISPUTED], source == "preferences"
+        fair, mirrored = given.counting_for(Purpose.AGREEMENT), source == "preferences"
         item, value = np.unique(fair.item, return_inverse=True)[1], fair.value
         if mirrored:
             value = agreement.common_steps(
@@ -130,7 +125,7 @@ def _compute(project: Project) -> Parts:
         who.append(fair.annotator[~np.isnan(with_others)])
         agrees.append(with_others[~np.isnan(with_others)])
 
-    weights = annotator_weights(index, counted) if project.weigh_annotators else {}
+    weights = annotator_weights(index, labels) if project.weigh_annotators else {}
     rows = annotator_rows(index, labels, (np.concatenate(who), np.concatenate(agrees)), weights)
     report |= {
         "kappas": sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS],

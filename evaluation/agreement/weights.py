@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from annotations.counting import Purpose
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex, Positions
 from annotations.labels import NOBODY, Answers, Labels
@@ -19,13 +20,13 @@ def weighted_answers(index: CandidateIndex, labels: Labels) -> Answers:
     weights = annotator_weights(index, labels) if index.project.weigh_annotators else {}
     position = Positions(np.array(list(weights), dtype=np.int64))(labels.votes.annotator)
     weight = np.array([*weights.values(), 1.0])[position]
-    answers = labels.ruled(replace(labels.votes, weight=weight))
+    answers = labels.ruled(replace(labels.votes, weight=weight).counting_for(Purpose.TRAINING))
     return answers[answers.weight > 0]
 
 
 def annotator_weights(index: CandidateIndex, labels: Labels) -> dict[int, float]:
     """By annotator's primary key, from training queries alone. Whoever is not listed weighs 1."""
-    answers = (labels.votes + labels.gold_answers).by_people
+    answers = (labels.votes + labels.gold_answers).counting_for(Purpose.RELIABILITY)
     answers = answers[~index.held_out[index.query_of_row[answers.left]]]
     people = np.unique(answers.annotator[answers.annotator != NOBODY])
     if len(people) < 2:

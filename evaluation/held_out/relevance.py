@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.db import models
 
+from annotations.counting import Purpose
 from annotations.index import CandidateIndex
 from annotations.labels import Answers, Labels
 from rankmath import groups
@@ -68,7 +69,7 @@ def consensus_grades(index: CandidateIndex, answers: Answers) -> np.ndarray:
 
 def peoples_answers(labels: Labels) -> Answers:
     """What held-out relevance rests on: people's answers, unweighted, and admins' rulings."""
-    return labels.ruled(labels.votes.by_people)
+    return labels.ruled(labels.votes.counting_for(Purpose.RELEVANCE))
 
 
 def _from_grades(index: CandidateIndex, answers: Answers) -> Relevance:

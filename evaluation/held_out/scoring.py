@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from annotations.counting import Purpose
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
-from annotations.models import Judgment, Query
+from annotations.models import Query
 from evaluation.held_out.relevance import Relevance, Source, Status, peoples_answers, relevance_from
 from evaluation.held_out.report_types import CalibrationStep, Counts, Measures
 from evaluation.report_types import Figure, figure, number
@@ -85,7 +86,7 @@ class HeldOut:
     def annotator_agreement(self) -> Figure:
         """How often two people who both chose a side chose the same: the yardstick for accuracy."""
         votes = self.unruled_votes
-        votes = votes[(votes.value != 0.5) & (votes.reason != Judgment.Reason.DISPUTED)]
+        votes = votes[votes.value != 0.5]
         _, first, pair = np.unique(votes.item, return_index=True, return_inverse=True)
         total = np.bincount(pair)
         one_side = np.bincount(pair, (votes.value > 0.5) == (votes.left < votes.right))
@@ -130,7 +131,7 @@ def load_held_out(project: Project, source: str | None = None) -> HeldOut:
     labels = load_labels(index)
     answers, votes = (
         some[~index.leaked[index.query_of_row[some.left]]]
-        for some in (peoples_answers(labels), labels.votes.by_people.preferences)
+        for some in (peoples_answers(labels), labels.votes.counting_for(Purpose.AGREEMENT).preferences)
     )
     relevance = relevance_from(index, answers, source)
     relevance = replace(relevance, status=np.where(index.leaked, Status.TWIN, relevance.status))

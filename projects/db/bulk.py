@@ -1,8 +1,8 @@
 """Reading and writing rows by the million, where model instances would cost ten times the time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
@@ -11,6 +11,13 @@ from numpy.typing import NDArray
 
 FETCH_SIZE = 50_000
 ROWS_A_STATEMENT = 250
+ROWS_A_TRANSACTION = 2500
+
+Item = TypeVar("Item")
+
+
+def chunks(items: Sequence[Item], size: int = ROWS_A_TRANSACTION) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def insert_rows(

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
+from annotations.counting import Purpose
 from annotations.data.parts import active_queries, index_parts, query_columns
 from annotations.index import CandidateIndex, load_index
-from annotations.labels import Labels, load_labels
+from annotations.labels import load_labels
 from evaluation.held_out.relevance import consensus_grades
 from projects.web.tables import write_table
 from rankproj.exports import lines
@@ -23,17 +23,11 @@ COLUMNS = ("query_id", "query", "split", "doc_id", "grade")
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")
 
 
-def exported_labels(index: CandidateIndex) -> Labels:
-    """As in a report, a model's labels say nothing of held-out queries."""
-    labels = load_labels(index)
-    votes = labels.votes
-    counted = ~(votes.by_model & index.held_out[index.query_of_row[votes.left]])
-    return replace(labels, votes=votes[counted])
-
-
 def graded_parts(order: Order, width: int = 0) -> Iterator[tuple[CandidateIndex, NDArray[np.float64]]]:
     for index in index_parts(order.project, order.split, width):
-        yield index, consensus_grades(index, exported_labels(index).ruled()).round(6)
+        labels = load_labels(index)
+        answers = labels.ruled(labels.votes.counting_for(Purpose.TRAINING | Purpose.RELEVANCE))
+        yield index, consensus_grades(index, answers).round(6)
 
 
 def write_grades(order: Order) -> Iterator[bytes]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from annotations.data.parts import WIDTH_OF_TEXT, index_parts, query_columns
 from annotations.index import CandidateIndex, load_index
+from annotations.labels import load_labels
 from annotations.models import Field, Query
 from projects.db.snapshots import ROWS_A_BATCH
 from projects.web.errors import Refusal
 from projects.web.tables import json_line, write_table
 from rankmath.pairs import Pairs
 from rankproj.exports.contents import contents_of
-from rankproj.exports.grades import exported_labels
 from rankproj.exports.orders import Order
 from training.runs.targets import training_targets
 
@@ -72,7 +72,7 @@ def _pairs_by_split(order: Order) -> dict[str, Pairs]:
     found = {}
     for split in [order.split] if order.split else Query.Split.values:
         index = load_index(order.project, split)
-        found[split] = training_targets(index, exported_labels(index)).pairs if len(index) else Pairs.empty()
+        found[split] = training_targets(index, load_labels(index)).pairs if len(index) else Pairs.empty()
     return found
 
 

@@ -9,15 +9,15 @@ from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
-from annotations.data.documents import current_documents
-from annotations.index import CandidateIndex
-from annotations.models import Document
+from annotations.data.documents import with_current_document
+from annotations.index import CandidateIndex, Positions
+from annotations.models import Candidate, Document
+from projects.db.bulk import read_numbers
 from training.features.batch import Batch, Content
 
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 20_000_000
 _DOCUMENTS_A_STATEMENT = 500
-_FEW_ROWS = 2_000
 
 
 class StoredDocuments:
@@ -27,7 +27,11 @@ class StoredDocuments:
     @cached_property
     def _pks(self) -> NDArray[np.int64]:
         """For each row; -1 where the candidate has no content."""
-        return _current_pks(self._index)
+        index = self._index
+        candidates = with_current_document(index.project, index.of_queries(Candidate.objects.all()))
+        candidate_pks, documents = read_numbers(candidates, "pk", "document")
+        places = Positions(candidate_pks.astype(np.int64))(index.candidate_pks)
+        return np.append(np.nan_to_num(documents, nan=-1), -1).astype(np.int64)[places]
 
     def sample(self, rows: NDArray[np.bool_], size: int) -> list[Content]:
         """Up to `size` distinct documents of these rows, the same whatever order they were imported in."""
@@ -59,23 +63,6 @@ class StoredDocuments:
                     ),
                 )
             done += len(part)
-
-
-def _current_pks(index: CandidateIndex) -> NDArray[np.int64]:
-    """What `current_documents` would choose, without reading any content."""
-    keys = list(zip(index.query_pks[index.query_of_row].tolist(), index.doc_ids, strict=True))
-    if len(keys) <= _FEW_ROWS:
-        return np.array(
-            [version.pk if version else -1 for version in current_documents(index.project, keys)], np.int64
-        )
-    documents = Document.objects.visible(index.project).filter(
-        Q(query=None) | Q(query__in=index.queries.values("pk"))
-    )
-    newest: dict[tuple[int | None, str], int] = {}
-    for query, doc_id, pk in documents.values_list("query", "doc_id", "pk").iterator(50_000):
-        if pk > newest.get((query, doc_id), -1):
-            newest[query, doc_id] = pk
-    return np.array([newest.get(key) or newest.get((None, key[1]), -1) for key in keys], np.int64)
 
 
 def _read(pks: NDArray[np.int64], characters: int, documents: int | None = None) -> Iterator[list[str]]:

@@ -1,0 +1,44 @@
+"""The policy for which answers count for what, by who gave them and why they were asked."""
+
+from enum import IntFlag, auto
+
+from django.db.models import Q, QuerySet
+
+from annotations.models import Annotator, Judgment
+from projects.models import Project
+
+
+class Purpose(IntFlag):
+    TRAINING = auto()
+    # Held-out relevance, and every other figure that says how good a ranking is.
+    RELEVANCE = auto()
+    AGREEMENT = auto()
+    # Using up the number of people that a question is put to.
+    OVERLAP = auto()
+    # Telling how far an annotator can be trusted.
+    RELIABILITY = auto()
+
+
+NOTHING, EVERYTHING = Purpose(0), ~Purpose(0)
+
+# A person's answer counts for everything. Each line below that applies to an answer narrows that.
+# By the annotator's flag:
+BY_ANNOTATOR = {
+    "is_model": Purpose.TRAINING,
+    "excluded": NOTHING,
+}
+BY_REASON = {
+    # Asked because of what others answered, so it says nothing fair about agreement.
+    Judgment.Reason.DISPUTED: ~Purpose.AGREEMENT,
+    Judgment.Reason.GOLD: Purpose.RELIABILITY,
+}
+
+
+def flags_against(purpose: Purpose) -> list[str]:
+    """The columns of `Annotator` that keep someone's answers from counting for this."""
+    return [flag for flag, allowed in BY_ANNOTATOR.items() if purpose not in allowed]
+
+
+def uncounted_annotators(project: Project, purpose: Purpose) -> QuerySet[Annotator]:
+    flagged = Q(*[(flag, True) for flag in flags_against(purpose)], _connector=Q.OR)
+    return Annotator.objects.filter(flagged, project=project)
