@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from annotations.data.browsing import find_candidates, find_queries, set_retired, with_sizes
 from annotations.data.candidates import describe
+from annotations.data.current_ranking import current_ranking
 from annotations.data.rankings import visible_rankings
 from annotations.models import Candidate, Query, Ranking
 from projects.models import Role
@@ -66,10 +67,11 @@ class StoredCandidateSerializer(serializers.Serializer):
 
 class StoredRankingSerializer(serializers.ModelSerializer):
     kind = serializers.CharField(help_text="imported, baseline or model.")
+    current = serializers.BooleanField(help_text="Whether the project's users get it today.")
 
     class Meta:
         model = Ranking
-        fields = ["id", "name", "description", "kind", "log_odds", "created_at"]
+        fields = ["id", "name", "description", "kind", "log_odds", "current", "created_at"]
 
 
 class QueryView(ProjectView):
@@ -133,7 +135,8 @@ class RankingList(mixins.ListModelMixin, ProjectView):
     queryset = Ranking.objects.none()
 
     def get_queryset(self) -> QuerySet[Ranking]:
-        return visible_rankings(self.project)
+        current = current_ranking(self.project)
+        return visible_rankings(self.project).annotate(current=Q(pk=current.pk if current else 0))
 
     def get(self, request: Request, **kwargs: Any) -> Response:
         """Imported rankings, baselines and models' rankings. `exports/run/` gives their scores."""

@@ -113,6 +113,14 @@ class Project(models.Model):
         validators=between(1, 1440),
         help_text="The time starts again while someone works, and a late answer is still kept.",
     )
+    # A name and not a key, so that it stays when a ranking is replaced, or withdrawn and imported again.
+    current_ranking = models.CharField(
+        max_length=200,
+        blank=True,
+        default="",
+        help_text="The ranking that your users get today, which a model has to beat. "
+        "While there is none of this name, it is the first that was imported.",
+    )
     test_share = models.FloatField(
         "new queries held out",
         default=0.2,
@@ -157,6 +165,9 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def ranking_names(self) -> list[str]:
+        return list(self.rankings.filter(ready=True).order_by("pk").values_list("name", flat=True))
 
     def note_change(self) -> None:
         """Marks every stored report as out of date."""

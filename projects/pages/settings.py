@@ -46,6 +46,15 @@ class SettingsForm(forms.ModelForm):
             "instructions": forms.Textarea({"dir": "auto", "rows": 9}),
         }
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = {"": "The first that was imported"} | {name: name for name in self.instance.ranking_names()}
+        choices.setdefault(self.instance.current_ranking, f"{self.instance.current_ranking} (withdrawn)")
+        help_text = self.fields["current_ranking"].help_text
+        self.fields["current_ranking"] = forms.ChoiceField(
+            choices=list(choices.items()), required=False, help_text=help_text
+        )
+
     def groups(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in SETTING_GROUPS.items()}
 
