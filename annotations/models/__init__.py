@@ -2,7 +2,7 @@ from annotations.models.content import Candidate, Document, FeatureBlock, Field,
 from annotations.models.imports import Import
 from annotations.models.judgments import Annotator, Gold, Judgment, Ruling
 from annotations.models.queue import Assignment, Lane, Pool, Question, Queue, Seat
-from annotations.models.rankings import Ranking, ScoreBlock
+from annotations.models.rankings import Ranking, ScoreBlock, ShapingQueries
 
 __all__ = [
     "Annotator",
@@ -23,4 +23,5 @@ __all__ = [
     "Ruling",
     "ScoreBlock",
     "Seat",
+    "ShapingQueries",
 ]

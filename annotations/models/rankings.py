@@ -34,6 +34,14 @@ class Ranking(models.Model):
         ]
 
 
+class ShapingQueries(models.Model):
+    """The queries that a ranking made here could have learned from. See `annotations.shaping`."""
+
+    ranking = models.OneToOneField(Ranking, models.CASCADE, primary_key=True, related_name="+")
+    # Little-endian uint64.
+    fingerprints = models.BinaryField()
+
+
 class ScoreBlock(models.Model):
     """A ranking's scores for some candidates of one query. A later block overrides an earlier one."""
 

@@ -87,6 +87,7 @@ TABLES = [
         {"candidate_ids": _packed_ids(data.Candidate), "field_ids": _packed_ids(data.Field)},
     ),
     Table(data.Ranking),
+    Table(data.ShapingQueries, "ranking__project"),
     Table(data.ScoreBlock, "ranking__project", {"candidate_ids": _packed_ids(data.Candidate)}),
     Table(data.Annotator),
     Table(data.Judgment),

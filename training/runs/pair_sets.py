@@ -7,6 +7,7 @@ import numpy as np
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query
+from annotations.shaping import Fingerprints, fingerprints_of, fingerprints_of_keys
 from projects.jobs import RunningJob
 from projects.models import Project
 from projects.web.json import to_json
@@ -28,6 +29,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
     job.progress(0.01, "Reading the judgments")
     index = load_index(job.project, split=Query.Split.TRAIN)
     readiness.check_queries(index)
+    fingerprints = fingerprints_of(index.queries)
     targets = training_targets(index, load_labels(index), options)
     readiness.check_targets(index, targets)
 
@@ -46,6 +48,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
     job.progress(0.18, "Saving the pair set")
     arrays = {"offsets": data.offsets, "grades": data.grades, "twins": data.twins, **vars(data.pairs)}
     arrays["twin_keys"] = np.array(index.twin_keys, dtype=str)[paired]
+    arrays["fingerprints"] = fingerprints
     return PairSet(
         project=job.project,
         options=pair_set_options(options),
@@ -68,6 +71,15 @@ def load_twin_keys(pair_set: PairSet) -> np.ndarray:
     """One for each query of the dataset: what tells the same query in another pair set."""
     with np.load(pair_set.arrays.path) as arrays:
         return arrays["twin_keys"]
+
+
+def load_fingerprints(pair_set: PairSet) -> Fingerprints:
+    """Of every query that could shape a model: unjudged ones have a say in the features too."""
+    with np.load(pair_set.arrays.path) as arrays:
+        # The first version's pair sets have twin keys only.
+        if "fingerprints" not in arrays:
+            return fingerprints_of_keys(arrays["twin_keys"])
+        return arrays["fingerprints"]
 
 
 def _features(pair_set: PairSet) -> np.ndarray:

@@ -7,11 +7,13 @@ import rankmath
 from annotations.data.rankings import publish_ranking, visible_rankings, write_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Ranking
+from annotations.shaping import record_shaping
 from projects.jobs import RunningJob
 from rankmath.fitting.dataset import Dataset
 from training.features import compute_features
 from training.models import ModelVersion, Run
 from training.runs.baselines import choose_baselines, score_baseline
+from training.runs.pair_sets import load_fingerprints
 from training.runs.records import code_version, fit_details
 from training.runs.storage import Store
 from training.runs.versions import load_recipe, versions_of
@@ -58,6 +60,9 @@ def prepare_model(
         rankings.append(
             _write(index, scores, baseline["name"], baseline["description"], Ranking.Kind.BASELINE)
         )
+    fingerprints = load_fingerprints(run.pair_set)
+    for ranking in rankings:
+        record_shaping(ranking, fingerprints)
     return version, rankings
 
 
