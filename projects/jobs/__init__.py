@@ -1,5 +1,7 @@
-from projects.jobs.kinds import JobKind, job_kind, periodic
+"""Background work: registering it, queueing it, running it, and recovering it."""
+
+from projects.jobs.kinds import job_kind, periodic
 from projects.jobs.queueing import enqueue
 from projects.jobs.runner import RunningJob, cancel
 
-__all__ = ["JobKind", "RunningJob", "cancel", "enqueue", "job_kind", "periodic"]
+__all__ = ["RunningJob", "cancel", "enqueue", "job_kind", "periodic"]

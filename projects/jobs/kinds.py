@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
 from projects.models import Job
 
-if TYPE_CHECKING:
-    from projects.jobs.runner import RunningJob
-
-Work = Callable[["RunningJob"], None]
+# Work is handed a `RunningJob`, which is built on this module and so cannot be named here.
+Work = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
@@ -72,6 +71,11 @@ def periodic(seconds: float) -> Callable[[Callable[[], None]], Callable[[], None
 def _load_job_modules() -> None:
     for module in settings.JOB_MODULES:
         import_module(module)
+    for kind in _kinds.values():
+        if unknown := sorted(set(kind.after) - set(_kinds)):
+            raise ImproperlyConfigured(
+                f"The job “{kind.name}” follows “{unknown[0]}”, which is no kind of job."
+            )
 
 
 def job_kinds() -> dict[str, JobKind]:

@@ -64,6 +64,14 @@ class RunningJob:
         return not others.exclude(status=Job.Status.DONE).exists()
 
     @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction for hidden rows, which a stalled process cannot add once another has the job."""
+        with transaction.atomic():
+            if not _claimed(self.row).exists():
+                raise Interrupted
+            yield
+
+    @contextmanager
     def publishing(self) -> Iterator[None]:
         """One short transaction that makes the result visible and the job done, or does neither."""
         with transaction.atomic():
@@ -76,11 +84,8 @@ class RunningJob:
         self.published = True
 
     def _update(self, **values: Any) -> None:
-        if (
-            not _claimed(self.row)
-            .filter(cancel_requested=False)
-            .update(heartbeat_at=timezone.now(), **values)
-        ):
+        wanted = _claimed(self.row).filter(cancel_requested=False)
+        if not wanted.update(heartbeat_at=timezone.now(), **values):
             raise Interrupted
         self.row.progress = values.get("progress", self.row.progress)
 

@@ -2,22 +2,20 @@ from projects.jobs import RunningJob, job_kind, periodic
 from rankproj.archives.packing import pack
 from rankproj.archives.reading import open_archive
 from rankproj.archives.starting import forget_upload, give_up, old_failures, open_file
-from rankproj.archives.storing import path_of
+from rankproj.archives.storing import archive_folder
 from rankproj.archives.unpacking import unpack
-from rankproj.exports.files import whole_file
+from rankproj.whole_files import whole_file
 
 
-@job_kind("archive", lock="archive", on_failure=lambda job: path_of(job).unlink(missing_ok=True))
+@job_kind("archive", lock="archive")
 def archive(job: RunningJob) -> None:
-    path = path_of(job.row)
+    path = archive_folder(job.project) / "project.zip"
     path.parent.mkdir(parents=True, exist_ok=True)
     with whole_file(path, mode=0o600) as file:
         pack(job.project, file, job.progress)
+    job.result = {"bytes": path.stat().st_size}
     # Earlier archives, and drafts of a process that was killed.
-    outdated = [other for other in path.parent.iterdir() if other != path]
-    with job.publishing():
-        job.result = {"bytes": path.stat().st_size}
-    for other in outdated:
+    for other in set(path.parent.iterdir()) - {path}:
         other.unlink(missing_ok=True)
 
 

@@ -11,13 +11,12 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import models
 
 from annotations.importing.staging import ROWS_A_TRANSACTION, chunks
 from projects.db.bulk import insert_rows
 from projects.jobs import RunningJob
-from projects.jobs.runner import Interrupted
-from projects.models import Job, Project
+from projects.models import Project
 from projects.web.errors import Refusal
 from rankproj.archives.ids import NO_ROW, NewIds, reserve_ids
 from rankproj.archives.people import account_for, notes_on
@@ -106,13 +105,8 @@ class _Unpacker:
         return columns
 
     def _insert(self, table: Table, columns: Columns) -> int:
-        rows, claim = list(zip(*columns.values(), strict=True)), self.job.row
-        with transaction.atomic():
-            # A process that stalled must not add rows once another has started again.
-            if not Job.objects.filter(
-                pk=claim.pk, attempts=claim.attempts, status=Job.Status.RUNNING
-            ).exists():
-                raise Interrupted
+        rows = list(zip(*columns.values(), strict=True))
+        with self.job.writing():
             insert_rows(table.model, list(columns), rows)
         return len(rows)
 

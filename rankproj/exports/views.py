@@ -15,7 +15,7 @@ from annotations.data.rankings import visible_rankings
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from projects.web.api_views import ProjectView
-from rankproj.archives.storing import archive_state
+from rankproj.archives.storing import stored_archive
 from rankproj.exports.catalogue import EXPORTS, MEDIA_TYPES, ExportOptionsSerializer, Stream, open_export
 from training.runs.versions import promoted_model
 
@@ -83,7 +83,8 @@ def exports(request: MemberRequest, project: Project) -> HttpResponse:
         "groups": {title: [EXPORTS[name] for name in names] for title, names in GROUPS.items()},
         "rankings": visible_rankings(project).reverse(),
         "model": promoted_model(project),
-        "archive": archive_state(project),
+        "archive": stored_archive(project),
+        "archiving": project.jobs.filter(kind="archive").last(),
     }
     return render(request, "rankproj/exports.html", context)
 

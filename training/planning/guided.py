@@ -18,10 +18,10 @@ from rankmath.planning import guided
 from rankmath.planning.pair_draws import pair_keys
 from training.features import build_features
 from training.models import LoopState
-from training.planning.samples import order_to_lean_on, sample_queries
 from training.runs.options import RunOptions
 from training.runs.targets import training_targets
 from training.runs.versions import versions_of
+from training.samples import order_to_lean_on, sample_queries
 
 PLANNING = "plan_guided"
 # A large team gets larger batches, since each annotator holds several pairs ahead.

@@ -20,11 +20,11 @@ from rankmath.intervals import PairedTest, paired_test
 from rankmath.metrics import measures
 from training.features import compute_features
 from training.models import Challenge, ModelVersion
-from training.planning.samples import sample_queries
 from training.runs.options import RunOptions
 from training.runs.pair_sets import load_dataset, load_twin_keys
 from training.runs.promotion import promote, take_turn
 from training.runs.versions import load_recipe, promoted_model, versions_of
+from training.samples import sample_queries
 
 FOLDS = 4
 _MOST_ROWS = 100_000

@@ -1,16 +1,18 @@
-"""A run's chain of jobs: the pair set, its trials side by side, the fit, and the held-out report."""
+"""A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and promotion."""
 
 import numpy as np
 
 from evaluation.held_out.reports import held_out_report
-from projects.jobs import RunningJob, job_kind
+from projects.jobs import RunningJob, job_kind, periodic
 from rankmath.fitting.training import finish
 from rankmath.fitting.trials import TrialResult, Validation, plan_trials, run_trial
 from training.models import FinishedTrial, Run
+from training.runs.auto_promotion import challenge_promoted_model
 from training.runs.options import RunOptions
 from training.runs.pair_sets import build_pair_set, load_dataset
 from training.runs.promotion import promote_if_first
 from training.runs.publishing import clear_unpublished, prepare_model, publish_model
+from training.runs.retraining import note_finished_run, start_due_runs
 from training.runs.starting import close_run, run_of
 from training.runs.storage import new_files
 
@@ -88,3 +90,13 @@ def evaluate(job: RunningJob) -> None:
     with job.publishing():
         promote_if_first(version)
         close_run(job.row, done=True)
+
+
+@job_kind("review_model", lock="review", after=("evaluate",), in_commands=True, routine=True)
+def review_model(job: RunningJob) -> None:
+    note_finished_run(job.project)
+    if job.project.auto_promote:
+        challenge_promoted_model(job)
+
+
+periodic(seconds=5)(start_due_runs)

@@ -40,9 +40,9 @@ def _read_in(folder: str, paths: list[Path]) -> GradedQueries:
     from projects.commands import migrate_if_needed
     from projects.creation import create_project
     from training.features import build_features
-    from training.planning.samples import order_to_lean_on
     from training.runs.readiness import check_features
     from training.runs.targets import training_targets
+    from training.samples import order_to_lean_on
 
     migrate_if_needed()
     project = create_project("simulation", test_share=0)

@@ -11,7 +11,7 @@ from projects.models import Project
 from projects.web.errors import Refusal
 from rankproj.archives.storing import newest_archive, start_archive
 from rankproj.exports.catalogue import EXPORTS, open_export
-from rankproj.exports.files import whole_file
+from rankproj.whole_files import whole_file
 
 OPTIONS = ("format", "split", "counted", "model", "ranking")
 

@@ -15,9 +15,9 @@ from projects.commands import migrate_if_needed
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankproj.archives.storing import FOLDER as ARCHIVES
-from rankproj.exports.files import whole_file
 from rankproj.server.backups import databases
 from rankproj.server.backups.moving import move_to_postgresql
+from rankproj.whole_files import whole_file
 
 DUMPS = {"sqlite": "tiebreak.sqlite3", "postgresql": "tiebreak.pgdump"}
 FILES, SECRET_KEY = "files", "secret_key"

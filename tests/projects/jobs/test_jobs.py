@@ -4,6 +4,7 @@ import sys
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from projects.jobs import cancel, enqueue, job_kind, kinds
@@ -172,3 +173,9 @@ def test_the_api_follows_and_cancels_a_job(project, engineer, api_as):
     assert api.get(url).json()["status"] == "queued"
     assert api.post(f"{url}cancel/").json()["status"] == "cancelled"
     assert api.get("/api/v1/projects/shop/jobs/").json()["count"] == 1
+
+
+def test_a_job_cannot_follow_a_kind_that_does_not_exist():
+    job_kind("follower", after=("improt",))(lambda job: None)
+    with pytest.raises(ImproperlyConfigured, match="“follower” follows “improt”"):
+        kinds._load_job_modules.__wrapped__()

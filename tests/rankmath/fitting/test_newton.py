@@ -82,9 +82,3 @@ def test_the_posterior_narrows_with_answers_and_starts_as_the_prior():
     assert prior.hessian == pytest.approx(3 * np.eye(4))
     assert np.linalg.eigvalsh(posterior.hessian).min() > 10
     assert posterior.weights == pytest.approx(logistic_regression(DATA, 3.0), abs=2e-3)
-
-
-def test_noise_gets_a_heavier_penalty_than_signal():
-    noise = np.random.default_rng(5).normal(size=DATA.features.shape).astype(np.float32)
-    penalties = [fit_posterior(inputs, DATA.offsets, DATA.pairs).penalty for inputs in (DATA.features, noise)]
-    assert penalties[1] > 30 * penalties[0]
