@@ -57,6 +57,26 @@ def trial(
     )
 
 
+def small_team(habits: tuple[str, ...], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Who is flagged, and who should be, after 480 votes in all. A weak ranking came with the data."""
+    rng = np.random.default_rng(seed)
+    world, team = generated_world(12, rng), np.array(habits)
+    answers = crowd_answers(world.grades, ring_pairs(world.offsets, 2, rng), team, rng)
+    return annotator_reliability(answers, len(team), world.features[:, 0]).flag != "", team != "honest"
+
+
+def print_small_teams(seeds: int) -> None:
+    print("\n| Team | Reversed flagged | Random flagged | Honest flagged |\n" + "|---" * 4 + "|")
+    for size in range(2, 6):
+        shares, honest = [], []
+        for habit in ("reversed", "random", "honest"):
+            runs = [small_team((habit, *["honest"] * (size - 1)), seed) for seed in range(seeds)]
+            flagged, bad = np.array(runs).transpose(1, 0, 2)
+            shares += [flagged[bad].mean()] if bad.any() else []
+            honest += flagged[~bad].tolist()
+        print(f"| {size} | {' | '.join(f'{share:.1%}' for share in [*shares, np.mean(honest)])} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--annotators", type=int, default=40)
@@ -83,6 +103,7 @@ def main() -> None:
             f"{gain.difference / (mean.honest_only - mean.unweighted):.0%}" if bad else "",
         ]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print_small_teams(4 * options.seeds)
 
 
 if __name__ == "__main__":

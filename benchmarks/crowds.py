@@ -58,7 +58,7 @@ def crowd_answers(
     random = rng.integers(0, 3, len(votes)) / 2
     votes = np.select([habit == name for name in BAD_HABITS], [random, 1.0, 1 - votes], votes)
     gold = np.where(rng.random(len(gap)) < gold_share, 0.5 + 0.5 * np.sign(gap), np.nan)
-    return AnswerArrays(left, right, votes, annotator, gold)
+    return AnswerArrays(left, right, votes, annotator, gold, shuffled=True)
 
 
 def crowd_habits(annotators: int, bad: tuple[str, ...], bad_share: float = 0.3) -> np.ndarray:

@@ -10,46 +10,80 @@ from rankmath.intervals import share_interval
 _DAMPING = 0.7
 _ANSWERS_SCORED = 400  # an annotator's most telling answers; more would change nothing
 _GRADE_LEVELS = 11
+_VOTE_LEVELS = 5
 
 
 @dataclass(frozen=True)
 class AnswerArrays:
-    """A vote (the probability that row `left` beats row `right`, as shown) or, if `right` is -1, a grade."""
+    """A vote (the probability that row `left` beats row `right`) or, if `right` is -1, a grade."""
 
     left: np.ndarray
     right: np.ndarray
     value: np.ndarray
     annotator: np.ndarray  # numbered from 0; -1 where nobody is named
     gold: np.ndarray  # the known right value, else NaN
+    # Whether chance chose its sides. Elsewhere a side may mean something, such as the winner.
+    shuffled: np.ndarray | bool = False
+
+
+class Sides:
+    """One entry for each candidate of each answer. An answer reads the sum of `load` times relevance."""
+
+    def __init__(self, answers: AnswerArrays) -> None:
+        votes = np.flatnonzero(answers.right >= 0)
+        self.answer = np.concatenate([np.arange(len(answers.left)), votes])
+        self.row = np.concatenate([answers.left, answers.right[votes]])
+        self.load = np.where(answers.right >= 0, 0.5**0.5, 1)[self.answer]
+        self.load[len(answers.left) :] *= -1
+        # Entries share a source if one person gave them about one candidate.
+        who = answers.annotator[self.answer]
+        source = np.where(who >= 0, who * (self.row.max() + 1) + self.row, -1 - np.arange(len(who)))
+        self.source = np.unique(source, return_inverse=True)[1]
 
 
 class Readings:
-    """Each answer as the stretch of a standard normal in which the annotator's reading fell."""
+    """Each answer as the stretch of a standard normal in which the annotator's reading fell.
+
+    A vote reads the same whichever way round it is written, since many files put the winner first.
+    """
 
     def __init__(self, answers: AnswerArrays, annotators: int) -> None:
-        from scipy.special import ndtri
-
-        self.annotators = annotators
+        self.annotators, self.sides = annotators, Sides(answers)
         self.who = np.where(answers.annotator < 0, annotators, answers.annotator)
         self.low, self.high, self.gold_mean, self.gold_variance = np.full((4, len(self.who)), np.nan)
-        self.kinds = []
-        for kind, leveller in ((answers.right >= 0, _vote_levels), (answers.right < 0, _grade_levels)):
-            if not kind.any():
-                continue
-            who, known = self.who[kind], kind & ~np.isnan(answers.gold)
-            level, gold_level = np.split(
-                leveller(np.append(answers.value[kind], answers.gold[known])), [len(who)]
-            )
-            counts = np.zeros((annotators + 1, max(level.max(), gold_level.max(initial=0)) + 1))
-            np.add.at(counts, (who, level), 1)
-            pooled = (counts.sum(axis=0) + 0.01) / (counts.sum(axis=0) + 0.01).sum()
-            shares = np.vstack([counts + 3 * pooled, pooled])
-            cumulative = np.pad(np.cumsum(shares, axis=1), ((0, 0), (1, 0)))
-            cuts = ndtri(cumulative / cumulative[:, -1:]).clip(-8, 8)
-            self.low[kind], self.high[kind] = cuts[who, level], cuts[who, level + 1]
-            mean, shrink = _truncated(cuts[-1, gold_level], cuts[-1, gold_level + 1])
-            self.gold_mean[known], self.gold_variance[known] = mean, 1 - shrink
-            self.kinds.append((kind, level, counts[:-1]))
+        # Who hardly ever gives anything but a tie, one grade, or one of two shuffled sides.
+        self.habitual = np.zeros(annotators, dtype=bool)
+        for of_votes in (False, True):
+            if (kind := (answers.right >= 0) == of_votes).any():
+                self._read(answers, kind, of_votes)
+        self.typical = _truncated(self.low, self.high)[0]
+
+    def _read(self, answers: AnswerArrays, kind: np.ndarray, of_votes: bool) -> None:
+        from scipy.special import ndtri
+
+        who, known = self.who[kind], kind & ~np.isnan(answers.gold)
+        values = np.append(answers.value[kind], answers.gold[known])
+        levels = _vote_levels(values) if of_votes else _grade_levels(values)
+        level, gold_level = np.split(levels, [len(who)])
+        shape = (self.annotators + 1, _VOTE_LEVELS if of_votes else levels.max() + 1)
+        counts, by_side = np.zeros((2, *shape))
+        np.add.at(counts, (who, level), 1)
+        if of_votes:
+            np.add.at(by_side, (who, level), (kind & answers.shuffled)[kind])
+            self.habitual |= _has_one_answer(by_side[:-1])
+            counts = (counts + counts[:, ::-1]) / 2
+        self.habitual |= _has_one_answer(counts[:-1])
+        pooled = (counts.sum(axis=0) + 0.01) / (counts.sum(axis=0) + 0.01).sum()
+        shares = np.vstack([counts + 3 * pooled, pooled])
+        cumulative = np.pad(np.cumsum(shares, axis=1), ((0, 0), (1, 0)))
+        cuts = ndtri(cumulative / cumulative[:, -1:]).clip(-8, 8)
+        self.low[kind], self.high[kind] = cuts[who, level], cuts[who, level + 1]
+        mean, shrink = _truncated(cuts[-1, gold_level], cuts[-1, gold_level + 1])
+        self.gold_mean[known], self.gold_variance[known] = mean, 1 - shrink
+
+    def of(self, relevance: np.ndarray) -> np.ndarray:
+        """What each answer would read, if the rows had this relevance."""
+        return np.bincount(self.sides.answer, self.sides.load * relevance[self.sides.row])
 
     def likelihood(self, mean: np.ndarray, variance: np.ndarray, fidelities: np.ndarray) -> np.ndarray:
         """Annotators × fidelities, up to a factor, given a belief about what each answer reads."""
@@ -66,44 +100,15 @@ class Readings:
             logs[:, column] = np.bincount(who, np.log(chance + 0.005), self.annotators + 1)[:-1]
         return np.exp(logs - logs.max(axis=1, keepdims=True))
 
-    def constant(self, mean: np.ndarray) -> np.ndarray:
-        """Who gives one answer far more often than the crowd does, without the others bearing them out."""
-        found = np.zeros(self.annotators, dtype=bool)
-        for kind, level, counts in self.kinds:
-            total, habit = counts.sum(axis=1), counts.argmax(axis=1)
-            if not total.any():
-                continue
-            usual = np.quantile(counts[total > 0] / total[total > 0, None], 0.5, axis=0, method="lower")[
-                habit
-            ]
-            least = share_interval(counts.max(axis=1), total)[0]
-            # Some files always put the winner on the left. Then the others' answers lean that way too.
-            lean = mean[kind] * np.sign(level - (counts.shape[1] - 1) / 2)
-            support, noise = (
-                np.bincount(self.who[kind], v, self.annotators + 1)[:-1] for v in (lean, lean**2)
-            )
-            found |= (least > np.maximum(0.8, usual + 0.3)) & (support <= 3 * np.sqrt(noise))
-        return found
-
 
 class Beliefs:
     """A Gaussian for each candidate's relevance: a prior times one message from each answer about it."""
 
-    def __init__(self, answers: AnswerArrays, readings: Readings, hint: np.ndarray | None) -> None:
-        self.readings, self.count = readings, len(answers.left)
-        votes = np.flatnonzero(answers.right >= 0)
-        # One entry for each side of an answer. What an answer reads is the sum of `load` times relevance.
-        self.answer = np.concatenate([np.arange(self.count), votes])
-        rows = np.concatenate([answers.left, answers.right[votes]])
-        self.load = np.concatenate(
-            [np.where(answers.right >= 0, 0.5**0.5, 1), np.full(len(votes), -(0.5**0.5))]
-        )
-        self.row = rows
-        who = readings.who[self.answer]
-        source = np.where(who < readings.annotators, who * (rows.max() + 1) + rows, -1 - np.arange(len(rows)))
-        self.source = np.unique(source, return_inverse=True)[1]
-        self.precision, self.shift = np.zeros((2, len(rows)))
-        self.prior_precision, self.prior_shift = self._prior(None if hint is None else hint[rows])
+    def __init__(self, readings: Readings, sign: np.ndarray, hint: np.ndarray | None) -> None:
+        self.readings, sides = readings, readings.sides
+        self.answer, self.row, self.load, self.source = sides.answer, sides.row, sides.load, sides.source
+        self.precision, self.shift = np.zeros((2, len(self.row)))
+        self.prior_precision, self.prior_shift = self._prior(sign, hint)
 
     def update(self, fidelity: np.ndarray) -> None:
         side_mean, side_variance = self._others(self.precision, self.shift)
@@ -134,17 +139,22 @@ class Beliefs:
     def _signal(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.bincount(self.answer, self.load * mean), np.bincount(self.answer, self.load**2 * variance)
 
-    def _prior(self, hint: np.ndarray | None) -> tuple[float, np.ndarray | float]:
-        if hint is None or not np.nanstd(np.append(hint, 0)) > 0:
+    def _prior(self, sign: np.ndarray, hint: np.ndarray | None) -> tuple[float, np.ndarray | float]:
+        if hint is None:
             return 1.0, 0.0
-        hint = np.nan_to_num((hint - np.nanmean(hint)) / (np.nanstd(hint) or 1))
-        told, read = (
-            np.bincount(self.answer, self.load * hint),
-            _truncated(self.readings.low, self.readings.high)[0],
-        )
+        told, read = self.readings.of(hint), sign[self.readings.who] * self.readings.typical
         # The added 50 answers' worth of doubt keeps a chance correlation from counting.
         strength = float(np.clip(told @ read / (told @ told + 50) / 0.6, -0.7, 0.7))
-        return 1 / (1 - strength**2), strength * hint / (1 - strength**2)
+        return 1 / (1 - strength**2), strength * hint[self.row] / (1 - strength**2)
+
+
+def _has_one_answer(counts: np.ndarray) -> np.ndarray:
+    """Who gives one answer far more often than the crowd does, from annotators × answers."""
+    total, habit = counts.sum(axis=1), counts.argmax(axis=1)
+    if not total.any():
+        return np.zeros(len(counts), dtype=bool)
+    usual = np.quantile(counts[total > 0] / total[total > 0, None], 0.5, axis=0, method="lower")
+    return share_interval(counts.max(axis=1), total)[0] > np.maximum(0.8, usual[habit] + 0.3)
 
 
 def _truncated(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rankmath.annotators.directions import find_directions
 from rankmath.annotators.readings import AnswerArrays, Beliefs, Readings
 
 FIDELITIES = np.array([-0.9, -0.75, -0.5, -0.25, 0.0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.95])
@@ -30,7 +31,7 @@ ROUNDS = 10
 class Reliability(NamedTuple):
     """For each annotator."""
 
-    fidelity: np.ndarray
+    fidelity: np.ndarray  # NaN where nothing says who is right
     low: np.ndarray
     high: np.ndarray
     weight: np.ndarray  # 1 for a typical annotator or better, 0 for a flagged one
@@ -42,12 +43,13 @@ def annotator_reliability(
 ) -> Reliability:
     """`hint` is a score for each row, such as an engine's. It counts as far as the crowd bears it out."""
     if not (answers.annotator >= 0).any():
-        unknown = np.full(annotators, np.nan)
-        return Reliability(unknown, unknown, unknown, np.ones(annotators), np.full(annotators, ""))
+        return _unknown(np.zeros(annotators, dtype=bool))
     readings = Readings(answers, annotators)
-    beliefs = Beliefs(answers, readings, hint)
+    hint = _standardised(hint, readings.sides.row)
+    sign, undecided = find_directions(readings, hint)
+    beliefs = Beliefs(readings, sign, hint)
     counts = np.bincount(readings.who, minlength=annotators + 1)[:-1]
-    crowd, fidelity = CROWD_PRIOR, np.full(annotators + 1, CROWD_PRIOR @ FIDELITIES)
+    crowd, fidelity = CROWD_PRIOR, sign * (CROWD_PRIOR @ FIDELITIES)
     for round_number in range(ROUNDS):
         beliefs.update(fidelity[readings.who])
         if round_number % 2:
@@ -59,17 +61,32 @@ def annotator_reliability(
                 crowd = posterior[counts > 0].sum(axis=0) + CROWD_PRIOR_STRENGTH * CROWD_PRIOR
                 crowd /= crowd.sum()
             fidelity = np.append(posterior @ FIDELITIES, crowd @ FIDELITIES)
-    return _summary(posterior, readings.constant(mean), counts)
+    # Someone who nearly always gives one answer is right to, if the rare others are borne out.
+    support = readings.typical * mean
+    total, squares = (np.bincount(readings.who, values, annotators + 1) for values in (support, support**2))
+    constant = readings.habitual & (total <= 3 * np.sqrt(squares))[:-1]
+    return _unknown(constant) if undecided else _summary(posterior, constant, counts)
+
+
+def _unknown(constant: np.ndarray) -> Reliability:
+    unknown = np.full(len(constant), np.nan)
+    return Reliability(unknown, unknown, unknown, 1.0 - constant, np.where(constant, "constant", ""))
+
+
+def _standardised(hint: np.ndarray | None, judged: np.ndarray) -> np.ndarray | None:
+    if hint is None or not len(known := hint[judged][~np.isnan(hint[judged])]) or not known.std():
+        return None
+    return np.nan_to_num((hint - known.mean()) / known.std())
 
 
 def _summary(posterior: np.ndarray, constant: np.ndarray, counts: np.ndarray) -> Reliability:
     fidelity, cumulative = posterior @ FIDELITIES, np.cumsum(posterior, axis=1)
     # The better annotators set the standard. One who is prolific counts for no more than one who is known.
-    standard = np.quantile(fidelity, 0.65, weights=np.minimum(counts, 50), method="inverted_cdf")
+    standard = np.quantile(abs(fidelity), 0.65, weights=np.minimum(counts, 50), method="inverted_cdf")
     # Where nobody is borne out, nobody can be said to be worse than the rest.
     telling = (counts > 0) & (standard >= LEAST_STANDARD)
     doubt = posterior[:, standard / 2 > FIDELITIES].sum(axis=1)
-    kind = np.where(posterior[:, FIDELITIES < 0].sum(axis=1) > 0.5, "reversed", "random")
+    kind = np.where(posterior[:, FIDELITIES < -LEAST_STANDARD].sum(axis=1) > 0.5, "reversed", "random")
     flag = np.where(constant, "constant", np.where((doubt > FLAG_CONFIDENCE) & telling, kind, ""))
     earned = np.clip(fidelity / (FULL_WEIGHT_FROM * max(standard, LEAST_STANDARD)), 0, 1)
     weight = np.where(flag == "", np.where(telling, earned, 1), 0)

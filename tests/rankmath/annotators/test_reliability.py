@@ -61,13 +61,64 @@ def test_without_shared_candidates_only_gold_or_a_hint_can_tell(evidence):
     assert found.weight.tolist() == [1 if evidence == "none" else 0, 1, 1, 1, 1]
 
 
-def test_a_file_that_puts_the_winner_on_the_left_is_not_a_habit():
-    _, answers = voting_crowd(crowd_habits(5, ()))
-    turn = (answers.annotator == 0) & (answers.value == 0)
+def test_the_way_round_that_votes_are_written_changes_nothing():
+    answers = replace(voting_crowd(crowd_habits(20, BAD_HABITS), rounds=1)[1], shuffled=False)
+    turn = answers.value == 0
     left, right = np.where(turn, (answers.right, answers.left), (answers.left, answers.right))
-    kept = (answers.annotator != 0) | (answers.value != 0.5)
-    columns = (left, right, np.where(turn, 1, answers.value), answers.annotator, answers.gold)
-    assert annotator_reliability(AnswerArrays(*(column[kept] for column in columns)), 5).weight[0] == 1
+    winner_first = replace(answers, left=left, right=right, value=np.where(turn, 1, answers.value))
+    found, again = annotator_reliability(answers, 20), annotator_reliability(winner_first, 20)
+    assert again.fidelity == pytest.approx(found.fidelity)
+    assert again.flag.tolist() == found.flag.tolist()
+    assert again.weight.tolist() == found.weight.tolist()
+    assert found.weight.min() == 0
+
+
+def small_team(accuracies, seed):
+    """Everyone votes on the same 252 pairs, and is right with their own chance."""
+    rng = np.random.default_rng(seed)
+    relevance = rng.normal(size=12 * 7)
+    pairs = np.concatenate([np.triu_indices(7, 1) + np.array(7 * query) for query in range(12)], axis=1)
+    left, right = np.tile(pairs, len(accuracies))
+    annotator = np.arange(len(accuracies)).repeat(pairs.shape[1])
+    is_right = rng.random(len(left)) < np.array(accuracies)[annotator]
+    votes = 1.0 * ((relevance[left] > relevance[right]) == is_right)
+    return relevance, AnswerArrays(left, right, votes, annotator, np.full(len(left), np.nan))
+
+
+@pytest.mark.parametrize(
+    "team",
+    [
+        (0.9, 0.9),
+        (0.9, 0.9, 0.1),
+        (0.9, 0.9, 0.5),
+        (0.9, 0.9, 0.9, 0.1),
+        (0.9, 0.9, 0.9, 0.1, 0.1),
+        (0.9, 0.9, 0.9, 0.5, 0.1),
+    ],
+)
+def test_a_small_team_flags_the_right_people(team):
+    flags = [{0.9: "", 0.5: "random", 0.1: "reversed"}[accuracy] for accuracy in team]
+    for seed in range(15):
+        found = annotator_reliability(small_team(team, seed)[1], len(team))
+        assert found.flag.tolist() == flags
+        assert found.weight.tolist() == [0 if flag else 1 for flag in flags]
+        assert found.fidelity[:2].min() > 0.7
+
+
+@pytest.mark.parametrize("team", [(0.9, 0.1), (0.9, 0.5), (0.9, 0.9, 0.1, 0.1)])
+def test_an_evenly_split_team_is_told_apart_only_by_gold_or_a_hint(team):
+    for seed in range(10):
+        relevance, answers = small_team(team, seed)
+        found = annotator_reliability(answers, len(team))
+        assert np.isnan(found.fidelity).all()
+        assert found.weight.min() == 1
+        truth = 1.0 * (relevance[answers.left] > relevance[answers.right])
+        gold = replace(answers, gold=np.where(answers.left % 7 == 0, truth, np.nan))
+        for found in (
+            annotator_reliability(gold, len(team)),
+            annotator_reliability(answers, len(team), relevance),
+        ):
+            assert found.weight.tolist() == [accuracy == 0.9 for accuracy in team]
 
 
 def test_nobody_is_singled_out_of_a_crowd_that_is_all_noise():
