@@ -3,14 +3,19 @@
 from typing import Any, Literal, TypedDict
 
 import numpy as np
+from django.db.models import Max, Min, Q
 
+from annotations.counting import Purpose
 from annotations.index import CandidateIndex, Positions
 from annotations.labels import NOBODY, Answers, Labels
-from annotations.models import Annotator
+from annotations.models import Annotator, Judgment
 from evaluation.agreement.weights import gold_values, reliability_of
 from evaluation.report_types import Interval, Number, bounds, number
+from projects.db.bulk import read_numbers
+from projects.models import Project
 from rankmath import groups
 from rankmath.annotators.agreement import three_steps
+from rankmath.annotators.reliability import Reliability
 from rankmath.intervals import share_interval
 
 
@@ -64,20 +69,16 @@ def annotator_rows(
         ]
 
     votes = answers.preferences
-    decided = votes.value != 0.5
-    ties, left = (
-        shares(votes.annotator, ~decided),
-        shares(votes.annotator[decided], votes.value[decided] > 0.5),
-    )
+    ties = shares(votes.annotator, votes.value == 0.5)
+    sided = votes[(votes.value != 0.5) & ~np.isin(votes.pk, _votes_without_sides(index.project))]
+    left = shares(sided.annotator, sided.value > 0.5)
     gold, agrees = shares(*_gold_hits(answers, labels.gold)), shares(*agreement)
     counts, skipped = total(answers.annotator), total(labels.cannot_judge.annotator)
     seconds = _medians(position(answers.annotator), answers.active_ms, len(pks)) / 1000
-    found = reliability_of(pks, index, answers[~answers.by_model], labels.gold)
-    people = sum(not one.is_model for one in annotators)
+    found = _reliability(annotators, index, answers, labels.gold)
     rows = []
     for i, annotator in enumerate(annotators):
-        # With nobody and nothing to be checked against, the model would only repeat what it assumed.
-        checked = not annotator.is_model and counts[i] > 0 and (people > 1 or gold[i]["answers"] > 0)
+        checked = not annotator.is_model and counts[i] > 0
         rows.append(
             AnnotatorRow(
                 id=annotator.pk,
@@ -93,11 +94,38 @@ def annotator_rows(
                 agreement=agrees[i],
                 fidelity=number(found.fidelity[i]) if checked else None,
                 fidelity_ci=bounds(found.low[i], found.high[i]) if checked else [None, None],
-                flag=found.flag[i].item() or None,
+                flag=_flag(found.flag[i].item(), left[i]),
                 weight=0.0 if annotator.excluded else weights.get(annotator.pk, 1.0),
             )
         )
     return sorted(rows, key=lambda row: (row["flag"] is None, -row["answers"], row["name"]))
+
+
+def _reliability(
+    annotators: list[Annotator], index: CandidateIndex, answers: Answers, gold: Answers
+) -> Reliability:
+    """The excluded keep their figures, from a fit of their own, and have no say in anyone else's."""
+    pks = np.array([one.pk for one in annotators], dtype=np.int64)
+    found = reliability_of(pks, index, answers.counting_for(Purpose.RELIABILITY), gold)
+    if not any(excluded := [one.excluded for one in annotators]):
+        return found
+    with_them = reliability_of(pks, index, answers[~answers.by_model], gold)
+    return Reliability(*(np.where(excluded, *both) for both in zip(with_them, found, strict=True)))
+
+
+def _flag(found: Any, left: Share) -> Any:
+    """Someone who ignores the candidates by keeping to one side is told apart from one who guesses."""
+    low, high = left["ci"]
+    one_side = low is not None and high is not None and (low > 0.8 or high < 0.2)
+    return "constant" if found == "random" and one_side else found or None
+
+
+def _votes_without_sides(project: Project) -> np.ndarray:
+    """The votes of imports in which one side never loses: such a file names winners, and not sides."""
+    votes = Judgment.objects.filter(project=project, kind=Judgment.Kind.PREFERENCE, source__isnull=False)
+    imports = votes.values("source").annotate(least=Min("value"), most=Max("value"))
+    one_sided = imports.filter(Q(least__gte=0.5) | Q(most__lte=0.5)).values_list("source", flat=True)
+    return read_numbers(votes.filter(source__in=list(one_sided)), "pk")[0]
 
 
 def _gold_hits(answers: Answers, gold: Answers) -> tuple[np.ndarray, np.ndarray]:

@@ -131,7 +131,7 @@ def _compute(project: Project) -> Parts:
         "kappas": sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS],
         "cycles": _cycles(index, people.preferences),
         "annotators": len(rows),
-        "flagged": sum(row["flag"] is not None for row in rows),
+        "flagged": sum(row["flag"] is not None and not row["excluded"] for row in rows),
     }
     return {"report": report, "annotators": rows}
 

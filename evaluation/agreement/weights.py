@@ -8,7 +8,7 @@ from annotations.counting import Purpose
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex, Positions
 from annotations.labels import NOBODY, Answers, Labels
-from annotations.models import Ranking
+from annotations.models import Judgment, Ranking
 from rankmath import groups
 from rankmath.annotators import readings
 from rankmath.annotators.reliability import Reliability, annotator_reliability
@@ -37,8 +37,9 @@ def annotator_weights(index: CandidateIndex, labels: Labels) -> dict[int, float]
 
 def reliability_of(people: np.ndarray, index: CandidateIndex, answers: Answers, gold: Answers) -> Reliability:
     numbered = Positions(people)(answers.annotator)
+    at_the_desk = answers.reason != Judgment.Reason.IMPORTED
     given = readings.AnswerArrays(
-        answers.left, answers.right, answers.value, numbered, gold_values(answers, gold)
+        answers.left, answers.right, answers.value, numbered, gold_values(answers, gold), shuffled=at_the_desk
     )
     return annotator_reliability(given, len(people), _imported_order(index))
 

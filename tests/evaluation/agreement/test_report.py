@@ -1,5 +1,7 @@
 import io
+import itertools
 import json
+import random
 
 import krippendorff
 import pytest
@@ -11,6 +13,7 @@ from annotations.labels import load_labels
 from annotations.models import Annotator, Gold, Judgment
 from evaluation.agreement.report import agreement_report, annotator_report
 from evaluation.agreement.weights import annotator_weights, weighted_answers
+from projects.models import Project
 from tests.building import add_judgment, add_query, annotator_named
 
 
@@ -72,6 +75,45 @@ def test_excluding_an_annotator_raises_alpha_and_keeps_their_row(project, crowd)
     project.note_change()
     assert agreement_report(project)["preferences"]["alpha_nominal"] > before + 0.1
     assert rows_by_name(project)["reversed"]["excluded"]
+
+
+def test_an_excluded_annotator_has_no_say_in_the_fidelity_of_others(project, crowd):
+    Annotator.objects.filter(name="reversed").update(excluded=True)
+    project.note_change()
+    excluded = rows_by_name(project)
+    assert excluded.pop("reversed")["flag"] == "reversed"
+    assert agreement_report(project)["flagged"] == 0
+    Judgment.objects.filter(annotator=crowd["reversed"]).delete()
+    project.note_change()
+    for name, row in rows_by_name(project).items():
+        assert excluded[name]["fidelity"] == pytest.approx(row["fidelity"], abs=1e-9)
+
+
+def test_a_file_of_winners_gives_the_weights_of_one_with_sides_and_no_side_figure(db, tmp_path):
+    rng, rows = random.Random(0), []
+    for query, annotator in itertools.product(range(12), ["first", "second", "third", "careless"]):
+        for pair in itertools.combinations(range(6), 2):
+            left, right = rng.sample(pair, 2)
+            rows.append((query, annotator, left, right, annotator == "careless" or left > right))
+    files = {
+        "sides": ["query_id,annotator,left,right,choice"]
+        + [f"{q},{who},{a},{b},{'left' if wins else 'right'}" for q, who, a, b, wins in rows],
+        "winners": ["query_id,annotator,chosen_id,rejected_id"]
+        + [f"{q},{who},{a if wins else b},{b if wins else a}" for q, who, a, b, wins in rows],
+    }
+    for name, lines in files.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join(lines))
+        call_command("ingest", name, tmp_path / f"{name}.csv", stdout=io.StringIO())
+    sides, winners = (rows_by_name(Project.objects.get(slug=name)) for name in files)
+    for found in sides, winners:
+        assert {name: row["weight"] for name, row in found.items()} == {
+            "first": 1,
+            "second": 1,
+            "third": 1,
+            "careless": 0,
+        }
+    assert (sides["careless"]["left"]["share"], sides["careless"]["flag"]) == (1, "constant")
+    assert {row["left"]["share"] for row in winners.values()} == {None}
 
 
 def test_held_out_judgments_cannot_change_a_weight(project, crowd):
