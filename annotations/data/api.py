@@ -38,20 +38,8 @@ class StoredQuerySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Query
-        fields = [
-            *(
-                "id",
-                "query_id",
-                "query",
-                "split",
-                "context",
-                "group",
-                "tags",
-                "retired",
-                "candidates",
-                "judgments",
-            )
-        ]
+        fields = ["id", "query_id", "query", "split", "context", "group", "tags", "retired"]
+        fields += ["candidates", "judgments"]
 
 
 class StoredCandidateSerializer(serializers.Serializer):

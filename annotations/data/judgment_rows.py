@@ -16,16 +16,8 @@ from projects.models import Project
 
 COLUMNS = (
     *("id", "query_id", "query", "split", "left", "right", "doc_id", "choice", "probability", "grade"),
-    *(
-        "annotator",
-        "annotator_kind",
-        "given_at",
-        "seconds",
-        "reason",
-        "steps",
-        "instructions_version",
-        "comment",
-    ),
+    *("annotator", "annotator_kind", "given_at", "seconds", "reason", "steps"),
+    *("instructions_version", "comment"),
 )
 _STORED = (
     *("pk", "query__query_id", "query__text", "query__split", "left__doc_id", "right__doc_id", "kind"),

@@ -6,13 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotations.data.browsing import (
-    count_contents,
-    find_candidates,
-    find_queries,
-    set_retired,
-    with_sizes,
-)
+from annotations.data.browsing import count_contents, find_candidates, find_queries, set_retired, with_sizes
 from annotations.data.candidates import Described, describe
 from annotations.data.rankings import visible_rankings
 from annotations.models import Candidate, Field, Query

@@ -16,9 +16,8 @@ class Annotators:
         self._known: dict[str, tuple[int, bool]] = {}
         self._sources: dict[str, int | None] = {}
         self._hidden: dict[str, int] = {}
-        for pk, name, is_model, source in staging.project.annotators.values_list(
-            "pk", "name", "is_model", "source"
-        ):
+        stored = staging.project.annotators.values_list("pk", "name", "is_model", "source")
+        for pk, name, is_model, source in stored:
             if source is None or source in staging.published:
                 self._known[name], self._sources[name] = (pk, is_model), source
             else:

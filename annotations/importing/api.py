@@ -53,12 +53,10 @@ class ImportList(mixins.ListModelMixin, ImportView):
             asked = validated(ImportFilesSerializer, request.data)
             files = asked["file"]
         else:
-            from annotations.importing.inline_rows import (
-                as_file,
-            )  # It brings polars, which would slow the start.
+            from annotations.importing.inline_rows import check_rows  # Its polars would slow the start.
 
             asked = validated(ImportRowsSerializer, request.data)
-            files = [as_file(self.project, asked["rows"], asked["mapping"])]
+            files = [check_rows(self.project, asked["rows"], asked["mapping"])]
         source = start_import(self.project, files, asked["mapping"], dry_run=asked["dry_run"], user=self.user)
         return Response(ImportDetailSerializer(source).data, status=status.HTTP_202_ACCEPTED)
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
+from django.db.models import QuerySet
 
 from annotations.data.features import load_features
 from annotations.data.rankings import load_scores, visible_rankings
@@ -32,19 +34,17 @@ class Blocks:
     ) -> int:
         """Gives the number of rows that repeat a candidate with other features."""
         layout = np.array([field.pk for field in fields], "<i8")
-        digests = features.view(np.uint32) @ (
-            np.arange(len(fields), dtype=np.uint32) * np.uint32(2654435762) + 1
-        )
-        first, differs = self._featured.first_sight(
-            keys_of(rows.select("pk", hash(layout.tobytes()))), digests
-        )
+        # Each column has an odd multiplier of its own, so that a change of any one value shows.
+        multipliers = np.arange(len(fields), dtype=np.uint32) * np.uint32(2654435762) + 1
+        keys = keys_of(rows.select("pk", hash(layout.tobytes())))
+        first, differs = self._featured.first_sight(keys, features.view(np.uint32) @ multipliers)
         wanted = first.copy()
         if (older := first & rows["published"].to_numpy()).any():
             index, places = self._index(rows.filter(older))
             stored = load_features(index, fields)[places[places >= 0]]
             given = features[older][places >= 0]
             wanted[np.flatnonzero(older)[places >= 0]] = ~_same(stored, given).all(axis=1)
-            self._rely_on_blocks(FeatureBlock, index)
+            self._rely_on(FeatureBlock.objects.all(), index)
         blocks = [(*block, layout.tobytes()) for block in _pack(rows.filter(wanted), features[wanted], "<f4")]
         self._staging.insert(
             FeatureBlock, ["query", "candidate_ids", "values", "field_ids"], blocks, sparse=sparse
@@ -62,7 +62,7 @@ class Blocks:
                 index, places = self._index(scored)
                 stored = np.append(load_scores(ranking, index), np.nan)[places]
                 scored = scored.filter(stored != scored["score"].to_numpy())
-                self._rely_on_blocks(ScoreBlock, index)
+                self._rely_on(ranking.blocks.all(), index)
             self._write_scores(ranking, scored)
 
     def finish_table(self, *, whole_lists: bool) -> None:
@@ -103,14 +103,7 @@ class Blocks:
         index = load_index(self._staging.project, query_pks=rows["query_pk"].unique())
         return index, index.rows(rows["pk"].to_numpy())
 
-    def _rely_on_blocks(self, model: type[FeatureBlock] | type[ScoreBlock], index: CandidateIndex) -> None:
-        blocks = (
-            model.objects.all()
-            if model is FeatureBlock
-            else ScoreBlock.objects.filter(
-                ranking__in=[r.pk for r in self._rankings.values() if r.kind == Ranking.Kind.IMPORTED]
-            )
-        )
+    def _rely_on(self, blocks: QuerySet[Any], index: CandidateIndex) -> None:
         self._staging.rely_on(set(index.of_queries(blocks).values_list("source", flat=True)))
 
 
@@ -122,7 +115,6 @@ def _pack(rows: pl.DataFrame, values: np.ndarray, dtype: str) -> Iterator[tuple[
     order = np.argsort(rows["query_pk"].to_numpy(), kind="stable")
     query_pks, starts = np.unique(rows["query_pk"].to_numpy()[order], return_index=True)
     pks, values = rows["pk"].to_numpy()[order].astype("<i8"), values[order].astype(dtype, copy=False)
-    for query_pk, (start, end) in zip(
-        query_pks.tolist(), pairwise([*starts.tolist(), len(order)]), strict=True
-    ):
+    spans = pairwise([*starts.tolist(), len(order)])
+    for query_pk, (start, end) in zip(query_pks.tolist(), spans, strict=True):
         yield query_pk, pks[start:end].tobytes(), values[start:end].tobytes()

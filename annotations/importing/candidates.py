@@ -44,11 +44,8 @@ class Candidates:
         made = self._pks.get(keys) == ABSENT
         earlier = rows.filter(~made & (self._added_keys.get(keys) == ABSENT))
         self._overlapping.update(earlier["query_pk"].unique())
-        named = (
-            rows.with_columns(pl.col("system").fill_null(strategy="backward").over("query_pk", "doc_id"))
-            if rows["system"].is_not_null().any()
-            else rows
-        )
+        first_system = pl.col("system").fill_null(strategy="backward").over("query_pk", "doc_id")
+        named = rows.with_columns(first_system) if rows["system"].is_not_null().any() else rows
         self._write(named.filter(made & pl.Series(keys).is_first_distinct().to_numpy()))
         pks = self._pks.get(keys)
         sources = self._sources.get(pks.view(np.uint64))
@@ -77,11 +74,9 @@ class Candidates:
 
     def _load(self, query_pks: list[int]) -> None:
         self._loaded.update(query_pks)
-        for chunk in chunks([pk for pk in query_pks if not self._queries.is_blank(pk)], 500):
-            stored = Candidate.objects.filter(query__in=chunk).values_list(
-                "pk", "query", "doc_id", "source", "system"
-            )
-            rows = pl.DataFrame(list(stored), _STORED, orient="row")
+        stored = Candidate.objects.values_list("pk", "query", "doc_id", "source", "system")
+        for chunk in chunks([pk for pk in query_pks if not self._queries.is_new(pk)], 500):
+            rows = pl.DataFrame(list(stored.filter(query__in=chunk)), _STORED, orient="row")
             is_published = rows["source"].is_in(list(self._staging.published))
             hidden, published = rows.filter(~is_published), rows.filter(is_published)
             self._hidden.add(_keys(hidden), hidden["pk"])

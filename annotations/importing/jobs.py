@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -6,12 +8,25 @@ from annotations.importing.uploads import KEPT_FOR, forget_uploads
 from annotations.importing.withdrawing import withdraw
 from annotations.models import Import
 from projects.jobs import RunningJob, enqueue, job_kind, periodic
+from projects.jobs.kinds import Work
 from projects.models import Job, Project
 
 
+def import_job(name: str) -> Callable[[Work], Work]:
+    """Registers a kind of job that ends in an import. A project runs one of them at a time."""
+
+    def register(work: Work) -> Work:
+        def run(job: RunningJob) -> None:
+            _clear_unfinished(job.project)
+            work(job)
+
+        return job_kind(name, lock="import", on_failure=_failed)(run)
+
+    return register
+
+
 def _failed(job: Job) -> None:
-    source = Import.objects.filter(pk=job.params["import"], job=job, status=Import.Status.STAGING).first()
-    if source:
+    for source in Import.objects.filter(job=job, status=Import.Status.STAGING):
         source.status = Import.Status.FAILED
         source.summary["error"] = job.error or "The import was cancelled."
         source.save(update_fields=["status", "summary"])
@@ -23,15 +38,8 @@ def _load(job: RunningJob) -> None:
     load(job.project.imports.get(pk=job.params["import"]), job)
 
 
-@job_kind("import", lock="import", on_failure=_failed)
-def run_import(job: RunningJob) -> None:
-    _clear_unfinished(job.project)
-    _load(job)
-
-
-@job_kind("preview", on_failure=_failed)
-def run_preview(job: RunningJob) -> None:
-    _load(job)
+import_job("import")(_load)
+job_kind("preview", on_failure=_failed)(_load)
 
 
 @job_kind("withdraw", lane=Job.Lane.SHORT, lock="import")

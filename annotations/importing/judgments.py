@@ -115,7 +115,7 @@ class Judgments:
     def _load(self, query_pks: list[int]) -> None:
         self._loaded.update(query_pks)
         stored = Judgment.objects.published(self._staging.project).order_by("given_at", "pk")
-        for chunk in chunks([pk for pk in query_pks if not self._queries.is_blank(pk)], 500):
+        for chunk in chunks([pk for pk in query_pks if not self._queries.is_new(pk)], 500):
             rows = pl.DataFrame(
                 list(stored.filter(query__in=chunk).values_list(*_STORED)), _STORED, orient="row"
             )
@@ -139,9 +139,8 @@ class Judgments:
         return known
 
     def _write(self, rows: pl.DataFrame) -> None:
-        self.top_grade = max(
-            [self.top_grade, *rows.filter(pl.col("right").is_null())["value"].drop_nulls().top_k(1)]
-        )
+        grades = rows.filter(pl.col("right").is_null())["value"].drop_nulls()
+        self.top_grade = max([self.top_grade, *grades.top_k(1)])
         self._written += len(rows)
         adapt: Any = connection.ops.adapt_datetimefield_value
         now = adapt(self._now)

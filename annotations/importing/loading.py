@@ -1,6 +1,7 @@
 """One import, from its files to the change of status that makes it visible."""
 
 from contextlib import closing
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -14,8 +15,9 @@ from annotations.importing.judgments import Judgments
 from annotations.importing.queries import Queries
 from annotations.importing.revising import revise_rows
 from annotations.importing.staging import Staging, clear_rows
+from annotations.importing.starting import AS_IT_IS
 from annotations.importing.summary import CHANGES
-from annotations.importing.uploads import forget_uploads, sources_of
+from annotations.importing.uploads import forget_uploads, rows_of, sources_of
 from annotations.importing.versions import Versions
 from annotations.models import Candidate, Import, Query
 from formats.batches import Reader
@@ -24,26 +26,36 @@ from formats.files import Files
 from formats.mapping import Mapping
 from formats.problems import BadFile, counted_in, located
 from formats.records import Batch
+from formats.rows import RowTables, Tables
 from projects.db.bulk import chunks
 from projects.jobs import RunningJob
 from projects.web.errors import Refusal
 
 
-def load(source: Import, job: RunningJob) -> None:
-    loader = _Loader(source, job)
+def import_rows(job: RunningJob, name: str, tables: Tables, mapping: Mapping = AS_IT_IS) -> Import:
+    """Imports rows in hand, all or nothing, as the last step of a job that `import_job` registered."""
+    retried = job.project.imports.filter(job=job.row).first()
+    source = retried or job.project.imports.create(
+        job=job.row, name=name, mapping=asdict(mapping), created_by=job.row.created_by
+    )
+    load(source, job, tables)
+    return source
+
+
+def load(source: Import, job: RunningJob, tables: Tables | None = None) -> None:
+    loader = _Loader(source, job, tables or rows_of(source))
     try:
         loader.read()
     except BadFile as problem:
         clear_rows(source)
         source.tables = loader.files.describe()
-
         source.save(update_fields=["tables"])
         raise Refusal(str(problem)) from None
     loader.publish()
 
 
 class _Loader:
-    def __init__(self, source: Import, job: RunningJob) -> None:
+    def __init__(self, source: Import, job: RunningJob, tables: Tables) -> None:
         self.source, self.job = source, job
         self.mapping = Mapping(**source.mapping)
         self.staging = staging = Staging(source, job)
@@ -53,7 +65,8 @@ class _Loader:
         self.versions = Versions(staging, self.fields)
         self.blocks = Blocks(staging)
         self.judgments = Judgments(staging, self.queries, self.candidates)
-        self.files = Files(sources_of(source), self.mapping, self.fields.known)
+        how = self.mapping, self.fields.known
+        self.files = RowTables(tables, *how) if tables else Files(sources_of(source), *how)
 
     def read(self) -> None:
         self.job.progress(0, "Opening the files")
@@ -130,7 +143,7 @@ class _Loader:
             "systems": self._names(list(systems)),
             "changed_after_judging": changed_after_judging,
         }
-        with self.job.publishing():
+        with self.job.publishing(as_kind="import"):
             revise_rows(Query, {entry.pk: entry.details() for entry, _ in changed_queries})
             revise_rows(Candidate, {pk: {"system": system} for pk, system in systems.items()})
             for ranking in self.blocks.new_rankings:

@@ -48,9 +48,8 @@ class Queries:
         self._before: dict[int, dict[str, Any]] = {}
         self._kept_splits: set[int] = set()
         self.by_pk: dict[int, Entry] = {}
-        for row in self._staging.project.queries.values("pk", "source", "split", *QUERY_DETAILS).iterator(
-            5000
-        ):
+        stored = staging.project.queries.values("pk", "source", "split", *QUERY_DETAILS)
+        for row in stored.iterator(5000):
             if row["source"] in staging.published:
                 self._remember(entry := Entry(**row))
                 self.by_pk[entry.pk] = entry
@@ -110,7 +109,7 @@ class Queries:
             self.by_pk[pk] = entry
         self._staging.counts["queries"] += len(entries)
 
-    def is_blank(self, pk: int) -> bool:
+    def is_new(self, pk: int) -> bool:
         """Whether this import made the row, so that nothing older can point at it."""
         entry = self.by_pk[pk]
         return entry.source is None and self._hidden.get(entry.query_id) != pk
@@ -143,15 +142,12 @@ class Queries:
         for entry in new + [entry for entry, _ in changed]:
             entry.twin_key = twin_key(entry.query_id, entry.text, entry.context, entry.group)
         self._rely_on_earlier_changes({before["query_id"] for _, before in changed})
-        sides = {
-            split: {e.twin_key for e in self.by_pk.values() if e.split == split}
-            for split in ("train", "test")
-        }
+        every = self.by_pk.values()
+        sides = {split: {one.twin_key for one in every if one.split == split} for split in ("train", "test")}
         for entry in new:
             of_twin = next((split for split, keys in sides.items() if entry.twin_key in keys), None)
-            entry.split = (
-                entry.split or of_twin or split_by_hash(entry.twin_key, self._staging.project.test_share)
-            )
+            by_hash = split_by_hash(entry.twin_key, self._staging.project.test_share)
+            entry.split = entry.split or of_twin or by_hash
         for chunk in () if self._staging.source.dry_run else chunks(new):
             revise_rows(Query, {entry.pk: {**entry.details(), "split": entry.split} for entry in chunk})
         self._staging.counts["held_out_queries"] = sum(entry.split == "test" for entry in new)

@@ -1,11 +1,9 @@
 """Writing an import's rows while they are still hidden, and clearing them if it fails."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Max
 
 from annotations.models import (
@@ -22,10 +20,7 @@ from annotations.models import (
 )
 from projects.db.bulk import ROWS_A_TRANSACTION, chunks, insert_rows
 from projects.jobs import RunningJob
-from projects.jobs.runner import Interrupted
-from projects.models import Job
 
-# On SQLite a transaction keeps annotators' answers waiting, so each is kept to some tens of milliseconds.
 # Rows come before those that they point at.
 TABLES: list[Any] = [
     Judgment,
@@ -54,7 +49,7 @@ class Staging:
         published = self.project.imports.filter(status=Import.Status.PUBLISHED)
         self.published = {pk: str(key) for pk, key in published.values_list("pk", "key")}
         self._relied_on: set[int] = set()
-        self._last_made_up = 0
+        self._last_negative_key = 0
         if not source.dry_run:
             # Big tables have no index on `source`, so these marks say where to look for this import's rows.
             source.ledger = {"marks": {model.__name__: newest_pk(model) for model in TABLES}}
@@ -69,7 +64,7 @@ class Staging:
 
     def insert(self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> None:
         for chunk in () if self.source.dry_run else chunks(rows):
-            with self._transaction():
+            with self.job.writing():
                 insert_rows(model, names, chunk, source=self.source, **same)
 
     def insert_for_keys(
@@ -77,8 +72,8 @@ class Staging:
     ) -> list[int]:
         """Inserts, and gives the new rows' primary keys."""
         if self.source.dry_run or not rows:
-            self._last_made_up -= len(rows)
-            return list(range(self._last_made_up, self._last_made_up + len(rows)))
+            self._last_negative_key -= len(rows)
+            return list(range(self._last_negative_key, self._last_negative_key + len(rows)))
         mark = newest_pk(model)
         self.insert(model, names, rows, **same)
         return list(
@@ -88,21 +83,12 @@ class Staging:
     def adopt(self, model: Any, pks: Sequence[int], **values: Any) -> None:
         """Takes over hidden rows of a withdrawn import. People's judgments of them come back with them."""
         for chunk in () if self.source.dry_run else chunks(pks):
-            with self._transaction():
+            with self.job.writing():
                 model.objects.filter(pk__in=chunk).update(source=self.source, **values)
 
     def take_back(self, model: Any, mark: int) -> None:
         """Deletes the rows inserted since `mark`."""
         _delete_after(model, self.source, mark)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        row = self.job.row
-        with transaction.atomic():
-            # A process that stalled must not add rows once another has started the import again.
-            if not Job.objects.filter(pk=row.pk, attempts=row.attempts, status=Job.Status.RUNNING).exists():
-                raise Interrupted
-            yield
 
 
 def clear_rows(source: Import) -> None:

@@ -63,15 +63,10 @@ def _queue(source: Import, mapping: Mapping, dry_run: bool, user: User | None) -
 
 
 def import_files(
-    project: Project,
-    files: Sequence[File | Path],
-    mapping: Mapping = AS_IT_IS,
-    *,
-    dry_run: bool = False,
-    user: User | None = None,
+    project: Project, files: Sequence[File | Path], mapping: Mapping = AS_IT_IS, *, dry_run: bool = False
 ) -> Import:
     """Imports in this process, with no worker. Raises `Refusal` if that fails."""
     with running_jobs_here():
-        source = start_import(project, files, mapping, dry_run=dry_run, user=user)
+        source = start_import(project, files, mapping, dry_run=dry_run)
     source.refresh_from_db()
     return source

@@ -2,8 +2,11 @@
 
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
+import orjson
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotations.models import Import
@@ -12,6 +15,10 @@ from formats.unpacking import Source, megabytes
 from projects.web.errors import Refusal
 
 KEPT_FOR = timedelta(days=1)
+
+
+class SentRows(ContentFile):
+    """The rows of a request as JSON, which is how they wait for their job."""
 
 
 def check_size(content_length: str | None) -> None:
@@ -29,7 +36,8 @@ def keep(source: Import, files: list[File | Path]) -> None:
             source.files.append({"name": _printable(name), "path": str(file.resolve())})
         else:
             stored = default_storage.save(f"imports/{source.key}-{number}", file)
-            source.files.append({"name": _printable(name), "stored": stored})
+            is_rows = isinstance(file, SentRows)
+            source.files.append({"name": _printable(name), "stored": stored, "rows": is_rows})
 
 
 def _printable(name: str) -> str:
@@ -41,6 +49,11 @@ def sources_of(source: Import) -> list[Source]:
         Source(file["name"], Path(file.get("path") or default_storage.path(file["stored"])))
         for file in source.files
     ]
+
+
+def rows_of(source: Import) -> dict[str, Any]:
+    sent = [file for file, kept in zip(sources_of(source), source.files, strict=True) if kept.get("rows")]
+    return {file.name: orjson.loads(file.path.read_bytes()) for file in sent}
 
 
 def has_uploads(source: Import) -> bool:

@@ -1,5 +1,6 @@
 """New versions of documents. A table replaces the fields that it has columns for, and leaves the others."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
@@ -79,31 +80,29 @@ class Versions:
     def finish(self) -> list[tuple[str, str]]:
         """The query id and doc_id of candidates that people judged before their shown content changed."""
         project = self._staging.project
-        rows = Candidate.objects.filter(query__project=project).values_list(
-            "pk", "query", "query__query_id", "doc_id"
-        )
+        candidates = Candidate.objects.filter(query__project=project)
+        rows = candidates.values_list("pk", "query", "query__query_id", "doc_id")
         affected = {
             pk: (query_pk, query_id, doc_id)
             for pk, query_pk, query_id, doc_id in (rows.iterator(10_000) if self._changed else ())
-            if (query_pk, doc_id) in self._changed
-            or ((None, doc_id) in self._changed and (query_pk, doc_id) not in self._with_own_version)
+            if self._has_changed((query_pk, doc_id))
         }
         answers = Judgment.objects.published(project).filter(value__isnull=False)
         answers = answers.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))
         judged: list[tuple[str, str]] = []
         for chunk in chunks(sorted({query_pk for query_pk, _, _ in affected.values()}), 500):
-            sides = {
-                pk for pair in answers.filter(query__in=chunk).values_list("left", "right") for pk in pair
-            }
+            sides = set(chain.from_iterable(answers.filter(query__in=chunk).values_list("left", "right")))
             judged += [affected[pk][1:] for pk in sorted(sides & affected.keys())]
         self._staging.counts["changed_documents"] = len({doc_id for _, doc_id in self._changed})
         self._staging.counts["changed_after_judging"] = len(judged)
         return judged
 
+    def _has_changed(self, key: Key) -> bool:
+        return key in self._changed or ((None, key[1]) in self._changed and key not in self._with_own_version)
+
     def _first_of_each(self, rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-        first, differs = self._in_table.first_sight(
-            keys_of(rows.select(key)), rows["content"].hash().to_numpy()
-        )
+        keys = keys_of(rows.select(key))
+        first, differs = self._in_table.first_sight(keys, rows["content"].hash().to_numpy())
         if differs.any():
             line, doc_id = rows.filter(differs).select("line", "doc_id").row(0)
             raise BadFile(
@@ -117,12 +116,10 @@ class Versions:
             rows = sorted(self._documents.filter(which, doc_id__in=chunk).values_list(*names))
             self._staging.rely_on({row[1] for row in rows})
             for _, source, query_pk, doc_id, content in rows:
-                key = query_pk, doc_id
-                if source not in self._withdrawn:
+                key, withdrawn = (query_pk, doc_id), source in self._withdrawn
+                if not withdrawn:
                     stored.current[key] = content
-                if source in self._staging.published or (
-                    source in self._withdrawn and key not in stored.current
-                ):
+                if source in self._staging.published or (withdrawn and key not in stored.current):
                     stored.seen[key] = content
 
     def _revised(self, stored: Stored, key: Key, given: str, columns: set[str]) -> list[Row]:
@@ -130,16 +127,12 @@ class Versions:
         old, seen = (versions.get(key, versions.get((None, key[1]))) for versions in stored)
         if old is None and seen is None:
             return [(*key, given)]
-        content = {name: value for name, value in (old or {}).items() if name not in columns} | orjson.loads(
-            given
-        )
+        kept = {name: value for name, value in (old or {}).items() if name not in columns}
+        content = kept | orjson.loads(given)
         if content == old:
             return []
-        fields = self._fields.by_name
-        if any(
-            content.get(name) != value and name in fields and fields[name].shown
-            for name, value in (seen or {}).items()
-        ):
+        differing = [name for name, value in (seen or {}).items() if content.get(name) != value]
+        if any(self._fields.by_name[name].shown for name in differing if name in self._fields.by_name):
             self._changed.add(key)
         return [(*key, orjson.dumps(content).decode())]
 

@@ -35,14 +35,12 @@ def withdraw(source: Import, job: RunningJob) -> None:
     _check(source)
     project, earlier_details = source.project, source.ledger.get("queries", {})
     query_pks = dict(project.queries.values_list("query_id", "pk")) if earlier_details else {}
+    restored = {query_pks[name]: details for name, details in earlier_details.items() if name in query_pks}
     given_systems = candidate_pks(project, source.ledger.get("systems", []))
     judged_here = Exists(Judgment.objects.filter(annotator=OuterRef("pk"), source=None))
     source.status = Import.Status.WITHDRAWN
     with job.publishing():
-        revise_rows(
-            Query,
-            {query_pks[name]: details for name, details in earlier_details.items() if name in query_pks},
-        )
+        revise_rows(Query, restored)
         revise_rows(Candidate, {pk: {"system": ""} for pk in given_systems})
         Ranking.objects.filter(source=source).update(ready=False)
         Annotator.objects.filter(Q(user__isnull=False) | judged_here, source=source).update(source=None)

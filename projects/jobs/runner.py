@@ -72,14 +72,14 @@ class RunningJob:
             yield
 
     @contextmanager
-    def publishing(self) -> Iterator[None]:
+    def publishing(self, as_kind: str = "") -> Iterator[None]:
         """One short transaction that makes the result visible and the job done, or does neither."""
         with transaction.atomic():
             self._update()
             yield
             self._update(status=Job.Status.DONE, progress=1, result=self.result, finished_at=timezone.now())
             for kind in job_kinds().values():
-                if self.row.kind in kind.after:
+                if (as_kind or self.row.kind) in kind.after:
                     enqueue(self.project, kind.name, key="follows", for_worker=not kind.in_commands)
         self.published = True
 

@@ -1,16 +1,18 @@
-"""Builds the demo as a team would: files go through the importer, and runs through the pipeline."""
+"""Builds the demo as a team would: rows go through the importer, and runs through the pipeline."""
 
+from datetime import datetime
+from functools import lru_cache
 from random import Random
 
-from django.core.files.base import ContentFile
-
-from annotations.importing.starting import import_files
+from annotations.importing.jobs import import_job
+from annotations.importing.loading import import_rows
+from formats.rows import Tables
 from projects.creation import create_project
+from projects.jobs import RunningJob, enqueue
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
-from projects.web.json import to_json
 from rankproj.demo.crowd import rounds_of_votes
-from rankproj.demo.shop import Row, candidate_rows, make_catalogue, make_searches
+from rankproj.demo.shop import candidate_rows, make_catalogue, make_searches
 from training.runs.promotion import promote
 from training.runs.starting import start_run
 from training.runs.versions import versions_of
@@ -33,25 +35,32 @@ def build_demo(slug: str) -> None:
     project = Project.objects.filter(slug=unfinished, simulated=True).first() or create_project(
         unfinished, NAME, simulated=True, instructions=INSTRUCTIONS.strip()
     )
-    random = Random(0)
-    catalogue = make_catalogue(random)
-    searches = make_searches(random, catalogue)
-    rounds = rounds_of_votes(random, searches, until=project.created_at)
-    shop = {
-        "products": [product.row for product in catalogue],
-        "queries": [search.row for search in searches],
-        "candidates": [row for search in searches for row in candidate_rows(random, search)],
-    }
-    for done, votes in enumerate(rounds):
-        if versions_of(project).count() > done:
-            continue
-        _import(project, {**({} if done else shop), f"simulated-votes-{done + 1}": votes})
+    for done in range(versions_of(project).count(), len(_rounds(project.created_at))):
+        with running_jobs_here():
+            enqueue(project, "import_demo", {"round": done})
         with running_jobs_here():
             start_run(project, {"kind": "ranknet"}, trigger="Setting up the demo")
     promote(versions_of(project)[0], reason="Setting up the demo")
     Project.objects.filter(pk=project.pk).update(slug=slug)
 
 
-def _import(project: Project, tables: dict[str, list[Row]]) -> None:
-    files = [ContentFile(b"\n".join(map(to_json, rows)), f"{name}.jsonl") for name, rows in tables.items()]
-    import_files(project, files)
+@import_job("import_demo")
+def import_round(job: RunningJob) -> None:
+    tables = _rounds(job.project.created_at)[job.params["round"]]
+    import_rows(job, ", ".join(tables), tables)
+
+
+@lru_cache(maxsize=1)
+def _rounds(until: datetime) -> list[Tables]:
+    """Each round of votes is an import. The shop comes with the first."""
+    random = Random(0)
+    catalogue = make_catalogue(random)
+    searches = make_searches(random, catalogue)
+    rounds = enumerate(rounds_of_votes(random, searches, until=until), 1)
+    first, *later = ({f"simulated votes {number}": votes} for number, votes in rounds)
+    shop = {
+        "products": [product.row for product in catalogue],
+        "queries": [search.row for search in searches],
+        "candidates": [row for search in searches for row in candidate_rows(random, search)],
+    }
+    return [{**shop, **first}, *later]

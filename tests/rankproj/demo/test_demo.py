@@ -18,10 +18,10 @@ import os, signal
 from projects.jobs import RunningJob
 from training.models import ModelVersion
 publishing = RunningJob.publishing
-def die_or_publish(job):
-    if job.row.kind == "import" and ModelVersion.objects.exists():
+def die_or_publish(job, **how):
+    if job.row.kind == "import_demo" and ModelVersion.objects.exists():
         os.kill(os.getpid(), signal.SIGKILL)
-    return publishing(job)
+    return publishing(job, **how)
 RunningJob.publishing = die_or_publish
 """
 DESCRIBE = """
