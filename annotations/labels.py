@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import Max, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from numpy.typing import NDArray
 
 from annotations.counting import BY_ANNOTATOR, BY_REASON, EVERYTHING, Purpose
@@ -140,8 +140,12 @@ def _flagged(project: Project, flag: str) -> list[int]:
 def labels_stamp(project: Project) -> str:
     """Changes whenever what counts may have changed, so a stored figure can tell that it is stale."""
     revision = Project.objects.values_list("revision", flat=True).get(pk=project.pk)
-    newest = Judgment.objects.filter(project=project).aggregate(newest=Max("pk"))["newest"]
-    return f"{revision}.{newest or 0}"
+    newest = Judgment.objects.order_by("-pk").values_list("pk", flat=True)
+    # On PostgreSQL a lower id can be committed after a higher one, but never by one annotator, whose answers
+    # take turns. Imported answers raise the revision.
+    writers = Annotator.objects.filter(Q(user__isnull=False) | Q(is_model=True), project=project)
+    newest_of_each = writers.aggregate(total=Sum(Subquery(newest.filter(annotator=OuterRef("pk"))[:1])))
+    return f"{revision}.{newest.filter(project=project).first()}-{newest_of_each['total']}"
 
 
 def _latest(answers: Answers) -> NDArray[np.int64]:

@@ -10,8 +10,7 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from evaluation.report_types import Freshness
-from evaluation.stored import Pending
+from annotations.report_cache import Freshness, Pending
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 from projects.web.tables import csv_lines

@@ -1,16 +1,11 @@
 from contextlib import suppress
 
+from annotations.report_cache import Pending, is_small
 from evaluation.agreement.report import AGREEMENT
 from evaluation.held_out.pooling import POOLING, pool_top_results
-from evaluation.held_out.scoreboard import SCOREBOARD, load_scoreboard
-from evaluation.held_out.systems import SYSTEMS
-from evaluation.held_out.trec import TREC
-from evaluation.stored import Pending, is_small
+from evaluation.held_out.scoreboard import load_scoreboard
 from projects.jobs import RunningJob, job_kind
 from projects.models import Job
-
-for report in (SCOREBOARD, AGREEMENT, SYSTEMS, TREC):
-    job_kind(report.name, routine=True)(report.work)
 
 job_kind(POOLING)(pool_top_results)
 

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from rest_framework.serializers import Serializer
 
-from evaluation.stored import Pending
+from annotations.report_cache import Pending
 from projects.access import MemberRequest, View, project_page
 from projects.models import Job, Project, Role
 from projects.web.errors import Refusal

@@ -1,21 +1,12 @@
 """The figures that all reports hold. The API's schema is made from these types. None stands for undefined."""
 
 import math
-from datetime import datetime
 from typing import TypedDict
 
 from rankmath.intervals import Estimate
 
 Number = float | None
 Interval = list[Number]
-
-
-class Freshness(TypedDict):
-    """If the figures are not `current`, `job` may name the job that is computing newer ones."""
-
-    computed_at: datetime
-    current: bool
-    job: int | None
 
 
 class Figure(TypedDict):

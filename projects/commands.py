@@ -16,7 +16,12 @@ from projects.web.errors import Refusal
 from projects.web.json import to_json
 
 
+def make_data_folder() -> None:
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 def migrate_if_needed() -> None:
+    make_data_folder()
     with FileLock(settings.DATA_DIR / "migrate.lock"):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -28,15 +33,8 @@ class TiebreakCommand(BaseCommand):
 
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
     }
     uses_database = True
 

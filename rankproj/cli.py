@@ -28,8 +28,20 @@ def main() -> None:
             print(_usage())
         case ["version" | "--version"]:
             print(version("tiebreak"))
-        case _:
+        case [name, *arguments]:
+            if not {"--help", "-h", "--version"} & set(arguments):
+                _prepare_for(name)
             execute_from_command_line()
+
+
+def _prepare_for(name: str) -> None:
+    """Our commands make the data folder as they begin their work. Django's own expect to find it."""
+    django.setup()
+    from projects.commands import TiebreakCommand, make_data_folder  # Models load only after the set-up.
+
+    app = get_commands().get(name)
+    if app and not isinstance(load_command_class(app, name), TiebreakCommand):
+        make_data_folder()
 
 
 def _usage() -> str:

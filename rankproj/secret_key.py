@@ -8,6 +8,7 @@ def stored_secret_key(data_dir: Path) -> str:
     """The installation's own key, made on first use. Processes that start together get the same one."""
     path = data_dir / "secret_key"
     if not path.exists():
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(data_dir / "secret_key.lock"):
             if not path.exists():
                 draft = path.with_suffix(".new")

@@ -6,16 +6,17 @@ from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.utils.functional import SimpleLazyObject
 
 from rankproj.secret_key import stored_secret_key
 
 env = environ.Env()
 BASE_DIR = Path(__file__).resolve().parent.parent
 DATA_DIR = Path(env.str("TIEBREAK_DATA_DIR", "") or "tiebreak-data").expanduser().resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 DEBUG = env.bool("TIEBREAK_DEBUG", False)
-SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
+# Lazy, so that loading the settings to print a command's help leaves nothing on the disk.
+SECRET_KEY = env.str("TIEBREAK_SECRET_KEY", "") or SimpleLazyObject(lambda: stored_secret_key(DATA_DIR))
 
 PUBLIC_URL = env.str("TIEBREAK_PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TIEBREAK_ALLOWED_HOSTS", default=[])]
@@ -175,13 +176,17 @@ JOB_MODULES = [
     "annotations.queue.jobs",
     "annotations.importing.jobs",
     "annotations.data.jobs",
+    "annotations.review.disputes",
     "evaluation.jobs",
+    "evaluation.held_out.systems",
+    "evaluation.held_out.trec",
     "training.runs.jobs",
     "training.serving.jobs",
-    "training.reports.jobs",
+    "training.reports.learning_curve",
+    "training.reports.versions",
     "training.planning.jobs",
     "rankproj.archives.jobs",
-    "rankproj.overview.jobs",
+    "rankproj.overview.progress",
 ]
 
 LOGGING = {

@@ -3,6 +3,7 @@ from annotations.models.imports import Import
 from annotations.models.judgments import Annotator, Gold, Judgment, Ruling
 from annotations.models.queue import Assignment, Lane, Pool, Question, Queue, Seat
 from annotations.models.rankings import Ranking, ScoreBlock, ShapingQueries
+from annotations.models.reports import StoredReport
 
 __all__ = [
     "Annotator",
@@ -24,4 +25,5 @@ __all__ = [
     "ScoreBlock",
     "Seat",
     "ShapingQueries",
+    "StoredReport",
 ]

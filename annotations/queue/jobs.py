@@ -1,7 +1,5 @@
-from annotations.labels import labels_stamp
 from annotations.models import Judgment, Question
 from annotations.queue.syncing import count_again
-from annotations.review.disputes import tally_answers
 from projects.jobs import RunningJob, job_kind
 
 
@@ -19,10 +17,3 @@ def count_annotator(job: RunningJob) -> None:
     """What an excluded annotator answered is put to someone else, until the exclusion is undone."""
     questions = Question.objects.filter(assignments__annotator=job.params["annotator"])
     count_again(job.project, questions.distinct())
-
-
-@job_kind("tally_answers", routine=True)
-def store_tallies(job: RunningJob) -> None:
-    job.progress(0.1, "Looking for disagreements")
-    stamp = labels_stamp(job.project)
-    job.result = {"stamp": stamp, **tally_answers(job.project)}

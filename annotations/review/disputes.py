@@ -1,23 +1,19 @@
 """The pairs and grades on which people disagree most, and those on which they all agree."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, TypedDict
 
 import numpy as np
-from django.utils import timezone
 
 from annotations.counting import Purpose
 from annotations.index import load_index
-from annotations.labels import labels_stamp, load_labels
+from annotations.labels import load_labels
 from annotations.models import Candidate, Judgment, Ruling
-from projects.jobs import enqueue
+from annotations.report_cache import Parts, Pending, ReportKind, has_few_judgments
 from projects.models import Job, Project
 
 LISTED = 500
-# Up to this many judgments, the lists are made on the spot. Beyond it a worker makes them.
-QUICK_JUDGMENTS = 20_000
-REST = timedelta(minutes=1)
 
 
 class Tally(TypedDict):
@@ -32,14 +28,14 @@ class Tally(TypedDict):
 class Tallies:
     disputed: list[Tally]
     unanimous: list[Tally]
-    # When a worker made them, if they are not current, and the job that is making new ones.
+    # When they were made, if they are not current, and the job that is making new ones.
     made_at: datetime | None = None
     job: Job | None = None
 
 
-def tally_answers(project: Project, *, judged_only: bool = False) -> dict[str, list[Tally]]:
+def _tally_answers(project: Project) -> Parts:
     judged = Judgment.objects.filter(project=project).values_list("query", flat=True).distinct()
-    index = load_index(project, query_pks=judged if judged_only else None)
+    index = load_index(project, query_pks=judged if has_few_judgments(project) else None)
     labels = load_labels(index)
     votes = labels.votes.counting_for(Purpose.RELEVANCE)
     votes = votes[np.argsort(votes.item, kind="stable")]
@@ -73,22 +69,20 @@ def tally_answers(project: Project, *, judged_only: bool = False) -> dict[str, l
     }
 
 
+TALLIES = ReportKind("tally_answers", _tally_answers, is_quick=has_few_judgments)
+
+
 def current_tallies(project: Project) -> Tallies:
-    if not Judgment.objects.filter(project=project)[QUICK_JUDGMENTS:].exists():
-        return Tallies(**tally_answers(project, judged_only=True))  # type: ignore[arg-type]
-    jobs = project.jobs.filter(kind="tally_answers").order_by("-pk")
-    newest, done = jobs.defer("result").first(), jobs.filter(status=Job.Status.DONE).first()
-    stored: dict[str, Any] = done.result if done else {"disputed": [], "unanimous": [], "stamp": None}
-    if stored["stamp"] == labels_stamp(project):
-        return Tallies(stored["disputed"], stored["unanimous"])
-    if newest is None or (newest.finished_at and timezone.now() > newest.finished_at + REST):
-        newest = enqueue(project, "tally_answers", key="tallies")
+    try:
+        figures = TALLIES.figures(project)
+    except Pending as pending:
+        return Tallies([], [], job=pending.job)
+    if figures.freshness["current"]:
+        return Tallies(figures["disputed"], figures["unanimous"])
     # What has been ruled on leaves the list at once.
     ruled = set(Ruling.objects.filter(project=project).values_list("left", "right"))
-    disputed = [tally for tally in stored["disputed"] if (tally["left"], tally["right"]) not in ruled]
-    return Tallies(
-        disputed, stored["unanimous"], done.finished_at if done else None, None if newest.finished else newest
-    )
+    disputed = [tally for tally in figures["disputed"] if (tally["left"], tally["right"]) not in ruled]
+    return Tallies(disputed, figures["unanimous"], figures.freshness["computed_at"], figures.job)
 
 
 def with_candidates(project: Project, tallies: list[Tally]) -> list[dict[str, Any]]:

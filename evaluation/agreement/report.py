@@ -8,10 +8,10 @@ from annotations.counting import Purpose
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import NOBODY, Answers, load_labels
 from annotations.models import Annotator
+from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
 from evaluation.agreement.weights import annotator_weights
-from evaluation.report_types import Freshness, Interval, Number, bounds, number
-from evaluation.stored import Parts, ReportKind
+from evaluation.report_types import Interval, Number, bounds, number
 from projects.models import Project
 from projects.templatetags.display import figure, interval, percent
 from rankmath.annotators import agreement

@@ -2,7 +2,8 @@
 
 from typing import Literal, TypedDict
 
-from evaluation.report_types import Figure, Freshness, Interval, Number
+from annotations.report_cache import Freshness
+from evaluation.report_types import Figure, Interval, Number
 
 SourceName = Literal["grades", "preferences"]
 Outcome = Literal["better", "worse", "unclear", "withheld"]

@@ -8,9 +8,9 @@ import numpy as np
 
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.models import Ranking
+from annotations.report_cache import Figures, Parts, ReportKind
 from evaluation.held_out.report_types import Basis, RankingScore
 from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name
-from evaluation.stored import Figures, Parts, ReportKind
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath import groups

@@ -8,10 +8,10 @@ import numpy as np
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Candidate
+from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.relevance import Source, peoples_answers
 from evaluation.held_out.report_types import SourceName
-from evaluation.report_types import Freshness, Interval, Number, bounds, number
-from evaluation.stored import Parts, ReportKind
+from evaluation.report_types import Interval, Number, bounds, number
 from projects.models import Project
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
 from rankmath.intervals import ratio_interval

@@ -8,11 +8,11 @@ from annotations.data.rankings import load_scores
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query, Ranking
+from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.relevance import peoples_answers, relevance_from
 from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
-from evaluation.report_types import Figure, Freshness, figure
-from evaluation.stored import Parts, ReportKind
+from evaluation.report_types import Figure, figure
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath.intervals import mean_interval

@@ -1,8 +1,13 @@
+from datetime import timedelta
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from projects.models.project import Project
+
+SHORTEST_REST = timedelta(minutes=1)
 
 
 class Job(models.Model):
@@ -67,6 +72,14 @@ class Job(models.Model):
     @property
     def finished(self) -> bool:
         return self.status not in self.UNFINISHED
+
+    @property
+    def has_rested(self) -> bool:
+        """Whether it ended long enough ago to be repeated unasked: five times as long as it took."""
+        if self.finished_at is None:
+            return False
+        took = self.finished_at - (self.started_at or self.finished_at)
+        return timezone.now() > self.finished_at + max(SHORTEST_REST, 5 * took)
 
     def chain(self) -> "models.QuerySet[Job]":
         """The first job and every step that it led to, oldest first."""

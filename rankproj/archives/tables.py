@@ -12,7 +12,6 @@ from django.db import models
 from annotations import models as data
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.models import queue
-from evaluation.models import StoredReport
 from projects import models as team
 from rankproj.archives.ids import NewIds
 from training import models as training
@@ -120,5 +119,5 @@ LEFT_OUT: dict[Any, str] = {
     team.Job: "Work of this server. Imports and runs record their own outcomes.",
     training.FinishedTrial: "Part of a run that has not finished.",
     training.LoopState: "Notes that spare the worker a plan or a run.",
-    StoredReport: "Computed again when it is next read.",
+    data.StoredReport: "Computed again when it is next read.",
 }

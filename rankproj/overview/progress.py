@@ -10,8 +10,7 @@ from django.utils import timezone
 from annotations.index import load_index
 from annotations.labels import NOBODY, load_labels
 from annotations.models import Judgment
-from evaluation.report_types import Freshness
-from evaluation.stored import Parts, ReportKind
+from annotations.report_cache import Freshness, Parts, ReportKind
 from projects.models import Project
 
 DAYS_SHOWN = 14

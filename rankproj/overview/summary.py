@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import TypedDict, TypeVar, cast
 
 from annotations.queue.progress import queue_progress
+from annotations.report_cache import Freshness, Pending
 from evaluation.held_out.report_types import HeldOutReport, Outcome
 from evaluation.held_out.reports import held_out_report
-from evaluation.report_types import Freshness, Interval, Number
-from evaluation.stored import Pending
+from evaluation.report_types import Interval, Number
 from projects.models import Project, Role
 from projects.web.errors import Refusal
 from rankproj.overview.next_step import Step, next_step

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from django.db import transaction
 
+from annotations import report_cache
 from annotations.data.rankings import publish_ranking, write_scores
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Judgment, Ranking
 from benchmarks.crowds import honest_votes
-from evaluation import stored
 from evaluation.held_out.relevance import consensus_grades
 from tests.building import add_graded_queries, add_query, annotator_named
 
@@ -43,7 +43,7 @@ def graded(project, add_ranking):
 @pytest.fixture
 def large(monkeypatch):
     """Treats any project as one whose figures are left to a worker."""
-    monkeypatch.setattr(stored, "SMALL_CANDIDATES", 0)
+    monkeypatch.setattr(report_cache, "SMALL_CANDIDATES", 0)
 
 
 @pytest.fixture

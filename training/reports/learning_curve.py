@@ -9,11 +9,11 @@ import rankmath
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query
+from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.report_types import Difference
 from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
 from evaluation.held_out.verdicts import Side, differences
-from evaluation.report_types import Freshness, Interval, Number
-from evaluation.stored import Parts, ReportKind
+from evaluation.report_types import Interval, Number
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset

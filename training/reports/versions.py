@@ -6,11 +6,11 @@ from typing import TypedDict
 import numpy as np
 
 from annotations.data.rankings import load_scores
+from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.report_types import Difference
 from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
 from evaluation.held_out.verdicts import Side, differences
-from evaluation.report_types import Freshness, Interval, Number
-from evaluation.stored import Parts, ReportKind
+from evaluation.report_types import Interval, Number
 from projects.models import Project
 from training.reports.trend import Trend, trend_of
 from training.runs.versions import promoted_model, versions_of

@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from annotations.report_cache import Pending
 from evaluation.held_out.reports import report_of
 from evaluation.held_out.scoreboard import RECENT_MODELS, load_scoreboard
-from evaluation.stored import Pending
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from projects.web.errors import Refusal

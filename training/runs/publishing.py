@@ -9,12 +9,13 @@ from annotations.index import CandidateIndex, load_index
 from annotations.models import Ranking
 from annotations.shaping import record_shaping
 from projects.jobs import RunningJob
+from projects.version import CODE_VERSION
 from rankmath.fitting.dataset import Dataset
 from training.features import compute_features
 from training.models import ModelVersion, Run
 from training.runs.baselines import choose_baselines, score_baseline
 from training.runs.pair_sets import load_fingerprints
-from training.runs.records import code_version, fit_details
+from training.runs.records import fit_details
 from training.runs.storage import Store
 from training.runs.versions import load_recipe, versions_of
 
@@ -38,7 +39,7 @@ def prepare_model(
         for_export=run.options["for_export"],
         within_query=ranker.within_query,
         converged=fit.converged,
-        code_version=code_version(),
+        code_version=CODE_VERSION,
         details=fit_details(fit, data),
     )
     recipe = load_recipe(version)

@@ -1,30 +1,15 @@
 """What a model's page says about how it was made."""
 
-import hashlib
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import rankmath
-import training.features
 from rankmath import groups
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.scorers import Linear
 
 _IMPORTANCE_ROWS = 3000
-
-
-@cache
-def code_version() -> str:
-    """The release, and a digest of the code for features and fitting that tells checkouts apart."""
-    digest = hashlib.sha256()
-    for package in (rankmath, training.features):
-        for path in sorted(Path(package.__path__[0]).glob("*.py")):
-            digest.update(path.read_bytes())
-    return f"{version('tiebreak')}+{digest.hexdigest()[:10]}"
 
 
 def fit_details(fit: rankmath.Fit, data: Dataset) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 import pytest
 
+from annotations import report_cache
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Annotator, Gold, Judgment, Question, Queue, Ruling
-from annotations.review import disputes
 from tests.building import add_judgment, add_query
 
 API = "/api/v1/projects/shop/"
@@ -33,7 +33,7 @@ def test_disputes_are_listed_worst_first(candidates, admin, api_as):
 
 
 def test_a_worker_lists_a_large_projects_disputes(candidates, admin, api_as, pages_as, run_jobs, monkeypatch):
-    monkeypatch.setattr(disputes, "QUICK_JUDGMENTS", 3)
+    monkeypatch.setattr(report_cache, "SMALL_JUDGMENTS", 3)
     client = api_as(admin)
     assert "Retry-After" in client.get(f"{API}disputes/")
     assert "data-job" in pages_as(admin).get(REVIEW).text

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from annotations import report_cache
 from annotations.models import Annotator, Candidate
-from evaluation import stored
 from tests.building import add_graded_queries, add_judgment, add_query, source_of
 from training.runs.promotion import promote
 from training.runs.starting import start_run
@@ -122,7 +122,7 @@ def test_progress_counts_what_counts_and_pace_counts_work(project, overview):
 def test_a_large_project_is_counted_by_a_worker(project, overview, train, run_jobs, monkeypatch):
     add_graded_queries(project)
     train()
-    monkeypatch.setattr(stored, "SMALL_JUDGMENTS", 10)
+    monkeypatch.setattr(report_cache, "SMALL_JUDGMENTS", 10)
     assert overview()["progress"] is None
     run_jobs()
     assert overview()["progress"]["judgments"] == 320

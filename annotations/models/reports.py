@@ -8,9 +8,9 @@ class StoredReport(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     kind = models.CharField(max_length=40)
-    # A digest of the settings that the figures were computed with.
+    # A digest of the code's version and of what the reader chose.
     key = models.CharField(max_length=64)
-    # The state of the labels that they were computed from; empty until they first have been.
+    # The labels and settings that they were computed from; empty until they first have been.
     stamp = models.CharField(max_length=100, blank=True)
     computed_at = models.DateTimeField(null=True)
     # A NumPy .npz archive.
@@ -18,4 +18,4 @@ class StoredReport(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "kind", "key"], name="one_stored_report")]
+        constraints = [models.UniqueConstraint(fields=["project", "kind", "key"], name="one_report_a_key")]

@@ -3,13 +3,14 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from annotations.models import Candidate
+from annotations import report_cache
+from annotations.models import Candidate, Judgment, StoredReport
+from annotations.report_cache import KEPT_OF_A_KIND
 from evaluation.held_out.reports import held_out_report
-from evaluation.models import StoredReport
-from evaluation.stored import KEPT_OF_A_KIND
+from projects.configuration import change_settings
 from projects.jobs import cancel
 from projects.models import Job
-from tests.building import add_judgment
+from tests.building import add_judgment, annotator_named
 
 URL = "/api/v1/projects/shop/evaluation/"
 
@@ -72,3 +73,31 @@ def test_only_so_many_reports_are_kept(project):
     for k in range(1, KEPT_OF_A_KIND + 3):
         held_out_report(project, k=k)
     assert StoredReport.objects.count() == KEPT_OF_A_KIND
+
+
+def test_figures_of_another_version_are_never_shown(graded, large, api, run_jobs, monkeypatch):
+    held_out_report(graded)
+    assert api.get(URL).status_code == 200
+    monkeypatch.setattr(report_cache, "CODE_VERSION", "0.1.0+another")
+    assert api.get(URL).status_code == 202
+
+
+@pytest.mark.parametrize("change", [{"embedding_model": "another"}, {"top_grade": 4}])
+def test_a_changed_setting_makes_figures_old(graded, large, api, change):
+    held_out_report(graded)
+    change_settings(graded, change)
+    assert not api.get(URL).json()["freshness"]["current"]
+
+
+def test_an_answer_that_is_committed_after_a_later_one_is_noticed(graded, admin, engineer):
+    for user in (admin, engineer):
+        annotator = annotator_named(graded, user.username)
+        annotator.user = user
+        annotator.save()
+    candidate = Candidate.objects.filter(query__split="test").first()
+    slow, quick = (add_judgment(graded, candidate, None, 2, user.username) for user in (admin, engineer))
+    Judgment.objects.filter(pk=slow.pk).delete()
+    before = held_out_report(graded)["counts"]["grades"]
+    slow.save()
+    assert slow.pk < quick.pk
+    assert held_out_report(graded)["counts"]["grades"] == before + 1
