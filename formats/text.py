@@ -3,10 +3,10 @@
 import codecs
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import polars as pl
 
 from . import limits
@@ -14,8 +14,6 @@ from .problems import BadFile
 from .records import LINE
 
 BLOCK_CHARACTERS = 2 * 2**20
-# What spreadsheets and editors save. Other code pages cannot be told apart safely, and are named by the user.
-OTHER_ENCODINGS = ["utf_16", "utf_32", "cp1252"]
 NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding."
 
 # Undecodable bytes become NUL, so that one check finds both, with the line.
@@ -23,18 +21,15 @@ codecs.register_error("to_nul", lambda error: ("\0", error.end))
 
 
 def detect_encoding(path: Path) -> str:
-    """Judged by the first stretch of the file that is not plain ASCII."""
+    """Judged by the first stretch of the file that is not plain ASCII, however late that comes."""
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(2**18), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-    # Offered the choice, charset-normalizer takes some short UTF-8 files for Windows-1252.
-    with suppress(UnicodeDecodeError):
-        codecs.getincrementaldecoder("utf-8")().decode(sample)
-        return "utf-8"
-    match = charset_normalizer.from_bytes(sample, cp_isolation=OTHER_ENCODINGS).best()
-    if match is None:
-        raise BadFile(f"This is not text in UTF-8, UTF-16 or Windows-1252. {NAME_THE_ENCODING}")
-    return codecs.lookup(match.encoding).name
+        blocks = iter(lambda: file.read(2**17), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        sample += file.read(2**16)
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if found["encoding"] is None:
+        raise BadFile(f"This is not text, or a kind of file that can be read. {NAME_THE_ENCODING}")
+    return codecs.lookup(found["encoding"]).name
 
 
 class Text:
