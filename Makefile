@@ -8,7 +8,7 @@ run: install
 	exec .venv/bin/tiebreak serve --demo $(ARGS)
 
 test: install-dev
-	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --database both $(ARGS)
 
 lint: install-dev
 	.venv/bin/ruff check .

@@ -1,6 +1,3 @@
-import os
-from contextlib import contextmanager
-
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
@@ -11,6 +8,9 @@ from rest_framework.test import APIClient
 from projects.jobs.runner import run_job
 from projects.models import ApiToken, Job, Membership, Project
 from tests import harness
+from tests.harness import skip_if_missing
+
+pytest_plugins = ["tests.databases"]
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -108,20 +108,6 @@ def run_jobs():
     return run
 
 
-@contextmanager
-def skip_if_missing():
-    try:
-        yield
-    except harness.MissingProgram as missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with skip_if_missing(), harness.Postgres() as server:
-        yield server
-
-
 @pytest.fixture
 def redis():
     with skip_if_missing(), harness.Redis() as server:
@@ -139,14 +125,3 @@ def site_on_each_database(request, site):
     if request.param == "postgresql":
         site.env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
     return site
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Marks the tests that are run again on PostgreSQL."""
-    for item in items:
-        fixtures = set(item.fixturenames)
-        if (
-            fixtures & {"db", "transactional_db"} or item.get_closest_marker("django_db")
-        ) and not fixtures & {"page", "site"}:
-            item.add_marker("in_database")

@@ -10,11 +10,12 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psycopg
+import pytest
 
 TIEBREAK = str(Path(sys.executable).with_name("tiebreak"))
 IS_ROOT = os.geteuid() == 0
@@ -22,6 +23,14 @@ IS_ROOT = os.geteuid() == 0
 
 class MissingProgram(Exception):
     pass
+
+
+@contextmanager
+def skip_if_missing():
+    try:
+        yield
+    except MissingProgram as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
 
 
 def find_program(*names, install, folders=()):
@@ -72,12 +81,27 @@ class Closing:
         self.close()
 
 
-class Postgres(Closing):
-    def __init__(self):
+class RunningPostgres:
+    def __init__(self, port):
+        self.port = port
+
+    def new_database(self, copy_of="template1"):
+        """The URL of a new database: empty, or a copy of the one at another URL."""
+        server, name = f"postgresql://tiebreak@127.0.0.1:{self.port}", f"t{uuid.uuid4().hex}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
+        return f"{server}/{name}"
+
+
+class Postgres(RunningPostgres, Closing):
+    """`options` are added to the server's command line."""
+
+    def __init__(self, options=""):
+        super().__init__(free_port())
+        self.options = options
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.bin = Path(find_program("initdb", install="postgresql", folders=debian)).resolve().parent
         self.folder = Path(tempfile.mkdtemp(prefix="tiebreak-postgres-"))
-        self.port = free_port()
         if IS_ROOT:
             shutil.chown(self.folder, "nobody")
         self._run(
@@ -97,18 +121,11 @@ class Postgres(Closing):
         return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} {self.options}"
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
-
-    def new_database(self):
-        """The URL of an empty database."""
-        server, name = f"postgresql://tiebreak@127.0.0.1:{self.port}", f"t{uuid.uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
 
     def close(self):
         self.stop()

@@ -19,6 +19,7 @@ from projects.db.snapshots import row_batches, snapshot
 from projects.models import Project
 from rankproj.archives.people import PERSON_FIELDS
 from rankproj.archives.tables import CARRIED, FORMAT, MANIFEST, VERSION, Table
+from rankproj.archives.versions import current_migrations
 
 _OPTIONS = orjson.OPT_NAIVE_UTC | orjson.OPT_APPEND_NEWLINE
 Progress = Callable[[float, str], None]
@@ -45,6 +46,7 @@ def pack(project: Project, file: IO[bytes], progress: Progress) -> None:
         manifest = {
             "format": FORMAT,
             "version": VERSION,
+            "migrations": current_migrations(),
             "made_at": timezone.now(),
             "slug": project.slug,
             "tables": tables,

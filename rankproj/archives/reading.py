@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from annotations.importing.staging import ROWS_A_TRANSACTION
 from projects.web.errors import Refusal
-from rankproj.archives.tables import CARRIED, FORMAT, MANIFEST, VERSION, Table
+from rankproj.archives.tables import FORMAT, MANIFEST, VERSION, Table
+from rankproj.archives.versions import FIRST_MIGRATIONS, Migrations, are_known
 
 MANIFEST_BYTES = 64 * 2**20
 ROW_BYTES = 1024 * 2**20
@@ -62,19 +63,20 @@ class Archive:
         self.slug: str = str(manifest["slug"])
         self.people: list[dict[str, Any]] = manifest["people"]
         self._tables: dict[str, dict[str, Any]] = manifest["tables"]
-        known = {table.name: set(table.fields) for table in CARRIED}
-        if manifest["version"] > VERSION or any(
-            not set(table["columns"]) <= known.get(name, set()) for name, table in self._tables.items()
-        ):
+        self.migrations: Migrations = manifest.get("migrations", FIRST_MIGRATIONS)
+        if manifest["version"] > VERSION or not are_known(self.migrations):
             raise Refusal("A newer version of Tiebreak made this archive. Upgrade this server first.")
 
     @property
     def unpacked_bytes(self) -> int:
         return sum(member.file_size for member in self.zipped.infolist())
 
+    @property
+    def table_names(self) -> list[str]:
+        return list(self._tables)
+
     def count(self, table: Table) -> int:
-        """An older archive may lack a table."""
-        return self._tables[table.name]["rows"] if table.name in self._tables else 0
+        return self._tables[table.name]["rows"]
 
     def ids(self, table: Table) -> NDArray[np.int64]:
         if not (count := self.count(table)):

@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import UTC
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 from uuid import uuid4
@@ -22,6 +23,7 @@ from rankproj.archives.ids import NO_ROW, NewIds, reserve_ids
 from rankproj.archives.people import account_for, notes_on
 from rankproj.archives.reading import Archive, Columns
 from rankproj.archives.tables import MEMBERS, PROJECT, TABLES, Table
+from rankproj.archives.upgrading import up_to_date
 
 
 def unpack(archive: Archive, job: RunningJob) -> None:
@@ -30,7 +32,9 @@ def unpack(archive: Archive, job: RunningJob) -> None:
         raise Refusal(
             f"This archive unpacks to {archive.unpacked_bytes >> 20:,} MB, and the disk has less free."
         )
-    _Unpacker(archive, job).run()
+    waiting = partial(job.progress, 0, "Upgrading an archive that an older version made")
+    with up_to_date(archive, _scratch(job.project), waiting) as current:
+        _Unpacker(current, job).run()
 
 
 def refuse_taken(slug: str) -> None:
@@ -47,6 +51,11 @@ def clear(project: Project) -> None:
         while pks := list(rows[: ROWS_A_TRANSACTION // 5]):
             table.model._base_manager.filter(pk__in=pks).delete()
     shutil.rmtree(Path(default_storage.path(_folder(project))), ignore_errors=True)
+    shutil.rmtree(_scratch(project), ignore_errors=True)
+
+
+def _scratch(project: Project) -> Path:
+    return settings.DATA_DIR / "unarchiving" / str(project.pk)
 
 
 def _folder(project: Project) -> str:

@@ -4,26 +4,22 @@ from contextlib import closing
 from pathlib import Path
 
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, connections, transaction
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.utils import ConnectionHandler
 from tqdm import tqdm
 
 from projects.db.bulk import insert_rows
 from projects.web.errors import Refusal
 from rankproj.archives.packing import stored_batches
 
-SOURCE = "moving"
-
 
 def move_to_postgresql(path: Path) -> None:
-    """`path` is a copy, since it is first migrated to this version's tables."""
-    settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": {}}
-    connections.settings[SOURCE] = {**connection.settings_dict, **settings}
+    """`path` must have this version's tables."""
+    sqlite = ConnectionHandler({"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}})
     models = apps.get_models(include_auto_created=True)
     tables = [model._meta.db_table for model in models]
-    with closing(connections[SOURCE]) as source:
-        call_command("migrate", database=SOURCE, verbosity=0, interactive=False, skip_checks=True)
+    with closing(sqlite["default"]) as source:
         try:
             with transaction.atomic():
                 connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))

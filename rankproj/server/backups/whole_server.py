@@ -15,6 +15,7 @@ from projects.commands import migrate_if_needed
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankproj.archives.storing import FOLDER as ARCHIVES
+from rankproj.scratch import call_in_scratch
 from rankproj.server.backups import databases
 from rankproj.server.backups.moving import move_to_postgresql
 from rankproj.whole_files import whole_file
@@ -55,6 +56,9 @@ def restore(path: Path) -> None:
     with _scratch() as scratch:
         unpacked = Path(scratch)
         vendor = _unpack(path, unpacked)
+        if vendor != connection.vendor:
+            # A backup of SQLite is laid out as a data folder.
+            call_in_scratch(unpacked, migrate_if_needed)
         for one in [one for one in (unpacked / FILES).rglob("*") if one.is_file()]:
             _place(one, Path(settings.MEDIA_ROOT) / one.relative_to(unpacked / FILES))
         if (unpacked / SECRET_KEY).exists():

@@ -192,8 +192,9 @@ def test_an_import_that_was_under_way_arrives_as_failed_and_can_be_cleared(proje
     ("member", "change", "words"),
     [
         ("manifest.json", lambda old: b"{}", "not a project archive"),
-        ("manifest.json", lambda old: json.dumps(json.loads(old) | {"version": 2}), "newer version"),
-        ("manifest.json", lambda old: old.replace(b'"twin_key"', b'"novelty"'), "newer version"),
+        ("manifest.json", lambda old: json.dumps(json.loads(old) | {"version": 3}), "newer version"),
+        ("manifest.json", lambda old: old.replace(b'"training":"0', b'"training":"9'), "newer version"),
+        ("manifest.json", lambda old: old.replace(b'"twin_key"', b'"novelty"'), "damaged"),
         ("manifest.json", lambda old: old.replace(b'"annotator","first', b'"a b","first'), "damaged"),
         ("tables/annotations.judgment.jsonl", lambda old: b"", "damaged"),
         ("tables/annotations.judgment.jsonl", lambda old: old[:-9], "damaged"),
