@@ -25,7 +25,7 @@ def test_the_command_the_api_and_the_page_give_the_same_bytes(
     call_command("export", "shop", "judgments", "--output", tmp_path / "out.jsonl")
     assert (tmp_path / "out.jsonl").read_bytes() == printed
     by_api = api_as(engineer).get(f"{API}judgments/?format=jsonl")
-    assert by_api["Content-Disposition"] == 'attachment; filename="shop-judgment_rows.jsonl"'
+    assert by_api["Content-Disposition"] == 'attachment; filename="shop-judgments.jsonl"'
     assert by_api.getvalue() == printed
     assert (
         pages_as(engineer).get("/p/shop/exports/judgments/?format=jsonl&split=&ranking=x").getvalue()
