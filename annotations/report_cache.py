@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,6 +14,7 @@ import orjson
 from django.conf import settings
 from django.utils import timezone
 
+from annotations.data.changes import Unscored, finish_rescoring, rescoring_job, start_again_if_withdrawn
 from annotations.labels import labels_stamp
 from annotations.models import Candidate, Judgment, StoredReport
 from projects.configuration import SETTINGS
@@ -94,10 +96,16 @@ class ReportKind:
         row = StoredReport.objects.filter(**identity).first() or StoredReport(**identity)
         if row.stamp == stamp:
             return Figures(row, current=True)
-        if wait or (not self.slow and self.is_quick(project)):
-            return Figures(_store(identity, stamp, self.compute(project, **choices)), current=True)
+        while wait:
+            finish_rescoring(project)
+            with suppress(Unscored):
+                return self._computed(identity, choices)
         job = row.job
-        if job is None or _is_due(row, job, stamp):
+        if not self.slow and self.is_quick(project):
+            with suppress(Unscored):
+                return self._computed(identity, choices)
+            job = rescoring_job(project)
+        elif job is None or _is_due(row, job, stamp):
             job = enqueue(project, self.name, choices, key=identity["key"])
             row = _save(identity, job=job)
         if row.stamp:
@@ -109,10 +117,21 @@ class ReportKind:
 
     def _work(self, job: RunningJob) -> None:
         job.progress(0.1, "Computing the figures")
-        identity, stamp = self._identity(job.project, job.params), _stamp(job.project)
-        if not StoredReport.objects.filter(stamp=stamp, **identity).exists():
-            following = {"progress": job.progress} if self.slow else {}
-            _store(identity, stamp, self.compute(job.project, **job.params, **following))
+        project, identity = job.project, self._identity(job.project, job.params)
+        if StoredReport.objects.filter(stamp=_stamp(project), **identity).exists():
+            return
+        try:
+            with start_again_if_withdrawn(project):
+                self._computed(identity, job.params | ({"progress": job.progress} if self.slow else {}))
+        except Unscored:
+            _save(identity, job=rescoring_job(project))
+
+    def _computed(self, identity: dict[str, Any], choices: dict[str, Any]) -> Figures:
+        stamp = _stamp(identity["project"])
+        content = _packed(self.compute(identity["project"], **choices))
+        return Figures(
+            _save(identity, stamp=stamp, computed_at=timezone.now(), content=content), current=True
+        )
 
     def _identity(self, project: Project, choices: dict[str, Any]) -> dict[str, Any]:
         """Another version's figures may mean something else, so they are not shown even as older ones."""
@@ -133,10 +152,6 @@ def _is_due(row: StoredReport, job: Job, stamp: str) -> bool:
     """While people keep judging, and after a failure, the worker rests before it computes again."""
     more_than_judgments_changed = row.stamp.rpartition(".")[0] != stamp.rpartition(".")[0]
     return job.has_rested or (job.status == Job.Status.DONE and more_than_judgments_changed)
-
-
-def _store(identity: dict[str, Any], stamp: str, parts: Parts) -> StoredReport:
-    return _save(identity, stamp=stamp, computed_at=timezone.now(), content=_packed(parts))
 
 
 def _save(identity: dict[str, Any], **values: Any) -> StoredReport:

@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+from annotations.data.changes import RESCORE
 from annotations.report_cache import Pending, is_small
 from evaluation.agreement.report import AGREEMENT
 from evaluation.held_out.pooling import POOLING, pool_top_results
@@ -10,7 +11,7 @@ from projects.models import Job
 job_kind(POOLING)(pool_top_results)
 
 
-@job_kind("prepare_reports", lane=Job.Lane.SHORT, after=("import", "withdraw"), routine=True)
+@job_kind("prepare_reports", lane=Job.Lane.SHORT, after=("import", "withdraw", RESCORE), routine=True)
 def prepare_reports(job: RunningJob) -> None:
     """Queues a large project's main reports, so that they are there when someone looks."""
     if is_small(job.project):

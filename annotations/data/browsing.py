@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
+from annotations.data.changes import note_candidates_changed
 from annotations.data.parts import count_for_query
 from annotations.models import Candidate, Field, Import, Judgment, Query
 from annotations.models.visibility import ImportedRows, hidden_imports
-from projects.jobs import enqueue
 from projects.models import Project
 
 
@@ -77,10 +76,9 @@ def find_candidates(project: Project) -> QuerySet[Candidate]:
     return candidates.exclude(query__source__in=hidden_imports(project)).order_by("doc_id")
 
 
-def set_retired(project: Project, row: Query | Candidate, retired: bool, by: User) -> None:
+def set_retired(project: Project, row: Query | Candidate, retired: bool, by: object = None) -> None:
     """What is retired is not asked, trained on or reported. Its judgments are kept."""
     with transaction.atomic():
         if type(row).objects.filter(pk=row.pk).exclude(retired=retired).update(retired=retired):
-            project.note_change()
-            enqueue(project, "retire", user=by, key="waiting")
+            note_candidates_changed(project, query=row.pk if isinstance(row, Query) else row.query_id)
     row.retired = retired

@@ -6,10 +6,12 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
+from annotations.data.changes import Unscored, last_change
 from annotations.index import CandidateIndex
 from annotations.models import Ranking, ScoreBlock
 from projects.db.bulk import insert_rows
 from projects.models import Project
+from projects.web.errors import Refusal
 
 BLOCKS_A_TRANSACTION = 2000
 
@@ -19,7 +21,19 @@ def visible_rankings(project: Project) -> QuerySet[Ranking]:
 
 
 def load_scores(ranking: Ranking, index: CandidateIndex) -> NDArray[np.float64]:
-    """A score for each row, with NaN where the ranking omits the candidate."""
+    """A score for each row, with NaN where the ranking omits the candidate. Refuses one that is behind."""
+    if ranking.scored_revision is None:
+        return stored_scores(ranking, index)
+    # In this order, neither a change nor a rescoring can slip in between the reads.
+    state = Ranking.objects.filter(pk=ranking.pk).first() or ranking
+    scores = stored_scores(ranking, index)
+    if last_change(index.project) > (state.scored_revision or 0):
+        raise Refusal(state.scoring_error, status=409) if state.scoring_error else Unscored(ranking)
+    return scores
+
+
+def stored_scores(ranking: Ranking, index: CandidateIndex) -> NDArray[np.float64]:
+    """As they stand, however far behind."""
     blocks = index.of_queries(ScoreBlock.objects.published(index.project).filter(ranking=ranking))
     packed = sorted(blocks.values_list("pk", "candidate_ids", "scores"))
     rows = index.rows(np.frombuffer(b"".join(block[1] for block in packed), "<i8"))

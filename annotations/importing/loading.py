@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 from django.utils import timezone
 
+from annotations.data.changes import note_import
 from annotations.data.rankings import publish_ranking
 from annotations.importing.blocks import Blocks
 from annotations.importing.candidates import Candidates
@@ -149,8 +150,7 @@ class _Loader:
             for ranking in self.blocks.new_rankings:
                 publish_ranking(ranking)
             source.save()
-            if any(staging.counts.values()):
-                project.note_change()
+            note_import(source)
         forget_uploads(source)
 
     def _names(self, candidate_pks: list[int]) -> list[Any]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q
 
+from annotations.data.changes import note_import
 from annotations.importing.revising import revise_rows
 from annotations.models import Annotator, Candidate, Import, Judgment, Query, Ranking
 from projects.db.bulk import chunks
@@ -45,7 +46,7 @@ def withdraw(source: Import, job: RunningJob) -> None:
         Ranking.objects.filter(source=source).update(ready=False)
         Annotator.objects.filter(Q(user__isnull=False) | judged_here, source=source).update(source=None)
         source.save(update_fields=["status"])
-        project.note_change()
+        note_import(source)
 
 
 def candidate_pks(project: Project, names: Sequence[Sequence[str]]) -> list[int]:

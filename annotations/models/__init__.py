@@ -2,13 +2,14 @@ from annotations.models.content import Candidate, Document, FeatureBlock, Field,
 from annotations.models.imports import Import
 from annotations.models.judgments import Annotator, Gold, Judgment, Ruling
 from annotations.models.queue import Assignment, Lane, Pool, Question, Queue, Seat
-from annotations.models.rankings import Ranking, ScoreBlock, ShapingQueries
+from annotations.models.rankings import CandidateChange, Ranking, ScoreBlock, ShapingQueries
 from annotations.models.reports import StoredReport
 
 __all__ = [
     "Annotator",
     "Assignment",
     "Candidate",
+    "CandidateChange",
     "Document",
     "FeatureBlock",
     "Field",

@@ -23,6 +23,10 @@ class Ranking(models.Model):
     # False while its scores are being written, and after another of its name has replaced it.
     ready = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    # For scores that are computed here: the last `CandidateChange` that they allow for, and why they could
+    # not follow a later one.
+    scored_revision = models.PositiveIntegerField(null=True)
+    scoring_error = models.TextField(blank=True)
 
     objects = ImportedRows["Ranking"].as_manager()
 
@@ -32,6 +36,18 @@ class Ranking(models.Model):
                 fields=["project", "name"], condition=models.Q(ready=True), name="one_ranking_a_name"
             )
         ]
+
+
+class CandidateChange(models.Model):
+    """Computed scores may differ for what an import brought, for one query or, with neither, for any."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="candidate_changes", db_index=False)
+    revision = models.PositiveIntegerField()
+    source = models.ForeignKey(Import, null=True, related_name="+", **UNCHECKED)
+    query = models.ForeignKey(Query, null=True, related_name="+", **UNCHECKED)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "revision"])]
 
 
 class ShapingQueries(models.Model):

@@ -86,6 +86,7 @@ class Rankings:
     def __init__(self, project: Project) -> None:
         self.all = [*visible_rankings(project), CHANCE]
         self.models = [one for one in self.all if one.kind == Ranking.Kind.MODEL]
+        self.recent_models = [one for one in self.models if not one.scoring_error][-RECENT_MODELS:]
         self.baselines = [one for one in self.all if one.kind != Ranking.Kind.MODEL]
 
     def find(self, named: Named) -> Ranking:
@@ -151,7 +152,7 @@ def load_scoreboard(
     first, second = rankings.find(ranking), None if against in (None, "") else rankings.find(against)
     scored: Sequence[Ranking] = [
         *rankings.baselines,
-        *rankings.models[-RECENT_MODELS:],
+        *rankings.recent_models,
         first,
         second or first,
     ]

@@ -2,6 +2,6 @@
 
 from projects.jobs.kinds import job_kind, periodic
 from projects.jobs.queueing import enqueue
-from projects.jobs.runner import RunningJob, cancel
+from projects.jobs.runner import RunningJob, StartAgain, cancel
 
-__all__ = ["RunningJob", "cancel", "enqueue", "job_kind", "periodic"]
+__all__ = ["RunningJob", "StartAgain", "cancel", "enqueue", "job_kind", "periodic"]

@@ -5,7 +5,7 @@ import os
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -31,16 +31,23 @@ def send(job: Job) -> bool:
     return True
 
 
+def waits_for_lock() -> Exists:
+    """Jobs with one lock run one at a time, in the order in which they were asked for."""
+    rivals = Job.objects.filter(project=OuterRef("project"), lock=OuterRef("lock")).exclude(lock="")
+    # A command must not wait for a job that only a worker would start, since there may be none.
+    earlier = Q(status=Job.Status.QUEUED, pk__lt=OuterRef("pk"), in_command=OuterRef("in_command"))
+    return Exists(rivals.filter(Q(status=Job.Status.RUNNING) | earlier))
+
+
 def send_waiting() -> None:
     """Sends the jobs that have no message, or whose message seems lost. A second message is harmless."""
     unsent = Q(status=Job.Status.QUEUED) & (Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER))
     unfinished = Job.objects.filter(status__in=Job.UNFINISHED)
-    waiting = list(unfinished.filter(unsent, in_command=False).only("lane", "lock", "project").order_by("pk"))
+    waiting = list(unfinished.filter(unsent, ~waits_for_lock(), in_command=False).only("lane").order_by("pk"))
     if not waiting:
         return
-    held = set(unfinished.filter(status=Job.Status.RUNNING).exclude(lock="").values_list("project", "lock"))
     for lane, slots in SLOTS.items():
-        ready = [job for job in waiting if job.lane == lane and (job.project_id, job.lock) not in held]
+        ready = [job for job in waiting if job.lane == lane]
         if not settings.REDIS_URL:
             # One worker serves both lanes, so long jobs must not be given the short lane's threads.
             busy = unfinished.filter(lane=lane, in_command=False).exclude(unsent).count()

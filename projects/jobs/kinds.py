@@ -43,7 +43,7 @@ def job_kind(
 ) -> Callable[[Work], Work]:
     """Registers work, which must be safe to start again after its process was killed.
 
-    lock: only one job with this lock runs in a project at a time.
+    lock: only one job with this lock runs in a project at a time, the oldest first.
     after: kinds whose success queues this one, with no parameters. So a higher app follows a lower one.
     in_commands: a command runs it too when it follows the command's job, instead of leaving it to a worker.
     routine: housekeeping that nobody asked for, and whose rows are deleted after a day.

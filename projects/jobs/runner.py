@@ -11,6 +11,7 @@ from django.db import DatabaseError, IntegrityError, InterfaceError, Operational
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from projects.jobs.dispatch import waits_for_lock
 from projects.jobs.kinds import job_kinds
 from projects.jobs.processes import this_process
 from projects.jobs.queueing import enqueue, in_command
@@ -28,6 +29,10 @@ logger = logging.getLogger(__name__)
 
 class Interrupted(BaseException):
     """The job was cancelled, or given to another process. Work must let this pass."""
+
+
+class StartAgain(Exception):
+    """What the work was reading has changed under it."""
 
 
 class RunningJob:
@@ -73,7 +78,10 @@ class RunningJob:
 
     @contextmanager
     def publishing(self, as_kind: str = "") -> Iterator[None]:
-        """One short transaction that makes the result visible and the job done, or does neither."""
+        """One short transaction that makes the result visible and the job done, or does neither.
+
+        It queues the jobs that follow this kind or, for work that ends as another kind does, `as_kind`.
+        """
         with transaction.atomic():
             self._update()
             yield
@@ -98,13 +106,14 @@ def _claimed(job: Job) -> QuerySet[Job]:
 def _claim(job_id: int) -> Job | None:
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, in_command=in_command.get())
-    try:
-        with transaction.atomic():
-            values = {"key": "", "process": this_process(), "started_at": now, "heartbeat_at": now}
-            if waiting.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1, **values):
-                return Job.objects.select_related("project", "created_by").get(pk=job_id)
-    except IntegrityError:  # Another job holds the lock; this one is sent again when that ends.
-        waiting.update(sent_at=None)
+    values = {"key": "", "process": this_process(), "started_at": now, "heartbeat_at": now}
+    # The constraint decides between two jobs that see the lock free at the same moment.
+    with suppress(IntegrityError), transaction.atomic():
+        free = waiting.exclude(waits_for_lock())
+        if free.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1, **values):
+            return Job.objects.select_related("project", "created_by").get(pk=job_id)
+    # It is sent again when its turn comes.
+    waiting.update(sent_at=None)
     return None
 
 
@@ -136,10 +145,12 @@ def run_job(job_id: int, listener: Listener | None = None) -> bool:
     logger.info("Job %s (%s in %s) started", row.pk, row.kind, row.project.slug)
     try:
         with _heartbeat(row):
-            job_kinds()[row.kind].work(job)
-            if not job.published:
-                with job.publishing():
-                    pass
+            while not job.published:
+                with suppress(StartAgain):
+                    job_kinds()[row.kind].work(job)
+                    if not job.published:
+                        with job.publishing():
+                            pass
     except Interrupted:
         end(row, Job.Status.CANCELLED)
     except KeyboardInterrupt:

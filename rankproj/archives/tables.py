@@ -85,6 +85,7 @@ TABLES = [
         "query__project",
         {"candidate_ids": _packed_ids(data.Candidate), "field_ids": _packed_ids(data.Field)},
     ),
+    Table(data.CandidateChange),
     Table(data.Ranking),
     Table(data.ShapingQueries, "ranking__project"),
     Table(data.ScoreBlock, "ranking__project", {"candidate_ids": _packed_ids(data.Candidate)}),

@@ -50,12 +50,12 @@ def version_history(
     project: Project, *, k: int = 10, source: str | None = None, wait: bool = False
 ) -> VersionHistory:
     """Oldest first. A long history is thinned evenly, and keeps the newest models and the promoted one."""
-    numbers = list(versions_of(project).exclude(ranking=None).values_list("number", flat=True))
+    numbers = list(versions_of(project).filter(ranking__scoring_error="").values_list("number", flat=True))
     earlier = numbers[NEWEST_SHOWN:]
     thinned = [
         earlier[round(at)] for at in np.linspace(0, len(earlier) - 1, min(len(earlier), EARLIER_SHOWN))
     ]
-    promoted = [model.number for model in [promoted_model(project)] if model]
+    promoted = [model.number for model in [promoted_model(project)] if model and model.number in numbers]
     shown = sorted({*numbers[:NEWEST_SHOWN], *thinned, *promoted})
     figures = VERSIONS.figures(project, wait=wait, k=k, source=source or None, numbers=shown)
     history: VersionHistory = figures["history"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annotations.data.changes import start_again_if_withdrawn
 from evaluation.held_out.reports import held_out_report
 from projects.jobs import RunningJob, job_kind, periodic
 from rankmath.fitting.training import finish
@@ -25,7 +26,8 @@ def make_pair_set(job: RunningJob) -> None:
     run = run_of(job.row)
     options = RunOptions(**run.options)
     with new_files() as store:
-        pair_set = build_pair_set(job, options, store)
+        with start_again_if_withdrawn(job.project):
+            pair_set = build_pair_set(job, options, store)
         with job.publishing():
             pair_set.save()
             Run.objects.filter(pk=run.pk).update(pair_set=pair_set)
@@ -75,7 +77,8 @@ def make_model(job: RunningJob) -> None:
     ]
     fit = finish(data, run.pair_set.feature_names, options, Validation(data, options), results, progress)
     with new_files() as store:
-        version, rankings = prepare_model(job, run, fit, data, store)
+        with start_again_if_withdrawn(job.project):
+            version, rankings = prepare_model(job, run, fit, data, store)
         with job.publishing():
             publish_model(version, rankings)
             job.then("evaluate")
@@ -96,7 +99,8 @@ def evaluate(job: RunningJob) -> None:
 def review_model(job: RunningJob) -> None:
     note_finished_run(job.project)
     if job.project.auto_promote:
-        challenge_promoted_model(job)
+        with start_again_if_withdrawn(job.project):
+            challenge_promoted_model(job)
 
 
 periodic(seconds=5)(start_due_runs)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from annotations.report_cache import Pending
 from evaluation.held_out.reports import report_of
-from evaluation.held_out.scoreboard import RECENT_MODELS, load_scoreboard
+from evaluation.held_out.scoreboard import load_scoreboard
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from projects.web.errors import Refusal
@@ -119,5 +119,5 @@ def _recent_scores(promoted: ModelVersion | None) -> dict[int | None, Any]:
         board = load_scoreboard(promoted.project, promoted.ranking)
     except (Pending, Refusal):
         return {}
-    scored = [board.ranking, *board.rankings.models[-RECENT_MODELS:]]
+    scored = [board.ranking, *board.rankings.recent_models]
     return {ranking.pk: {**board.score(ranking), **board.basis()} for ranking in scored}

@@ -4,6 +4,7 @@ import numpy as np
 from django.db.models import Max
 
 import rankmath
+from annotations.data.changes import last_change
 from annotations.data.rankings import publish_ranking, visible_rankings, write_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Ranking
@@ -48,7 +49,7 @@ def prepare_model(
         version.baselines = choose_baselines(data, recipe)
 
     job.progress(0.85, "Scoring every candidate")
-    index = load_index(project)
+    revision, index = last_change(project), load_index(project)
     features = compute_features(
         index, recipe, lambda share: job.progress(0.85 + 0.08 * share, "Scoring every candidate")
     )
@@ -62,6 +63,7 @@ def prepare_model(
             _write(index, scores, baseline["name"], baseline["description"], Ranking.Kind.BASELINE)
         )
     fingerprints = load_fingerprints(run.pair_set)
+    Ranking.objects.filter(pk__in=[ranking.pk for ranking in rankings]).update(scored_revision=revision)
     for ranking in rankings:
         record_shaping(ranking, fingerprints)
     return version, rankings

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from annotations.data.changes import finish_rescoring
 from projects.commands import TiebreakCommand
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
@@ -43,6 +44,8 @@ class Command(TiebreakCommand):
         if what == "archive":
             self._archive(found, output, asked)
             return
+        if what == "run":
+            finish_rescoring(found)
         if output and (suffix := output.suffix[1:].lower()) in EXPORTS[what].formats:
             asked["format"] = asked["format"] or suffix
         with _destination(output, binary=asked["format"] == "onnx") as file:

@@ -59,7 +59,7 @@ def test_retiring_takes_a_row_out_of_what_counts_and_restoring_brings_it_back(pr
         assert api.patch(url, {"retired": False}).json()["retired"] is False
         assert len(load_index(project)) == 5
     assert Judgment.objects.count() == 2
-    assert project.jobs.filter(kind="retire").count() == 1
+    assert not project.jobs.exists()
 
 
 def test_the_page_retires_and_restores(desks, pages_as, engineer):

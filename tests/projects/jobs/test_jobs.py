@@ -179,3 +179,17 @@ def test_a_job_cannot_follow_a_kind_that_does_not_exist():
     job_kind("follower", after=("improt",))(lambda job: None)
     with pytest.raises(ImproperlyConfigured, match="“follower” follows “improt”"):
         kinds._load_job_modules.__wrapped__()
+
+
+def test_jobs_with_one_lock_start_in_the_order_asked(project):
+    job_kind("ordered", lock="one")(lambda job: None)
+    first, second = enqueue(project, "ordered"), enqueue(project, "ordered")
+    assert [run_job(job.pk) for job in (second, first, second)] == [False, True, True]
+
+
+def test_a_command_does_not_wait_for_a_job_that_no_worker_has_started(project):
+    job_kind("ordered", lock="one")(lambda job: None)
+    enqueue(project, "ordered")
+    with running_jobs_here():
+        enqueue(project, "ordered")
+    assert list(Job.objects.order_by("pk").values_list("status", flat=True)) == ["queued", "done"]
