@@ -32,8 +32,23 @@ def test_a_new_person_gets_a_link_for_a_first_password(adduser, client):
 
 
 def test_an_existing_account_keeps_its_password_and_takes_the_role(adduser, annotator):
-    assert "keeps its password" in adduser("annotator")
+    assert "keeps its password" in adduser("annotator", "--existing")
     assert annotator.memberships.get().role == "engineer"
+
+
+@pytest.mark.parametrize("slug", ["shop", "secret"])
+@pytest.mark.parametrize("flags", [[], ["--token"]])
+def test_an_invitee_gains_nothing_by_having_the_name(adduser, annotator, slug, flags):
+    with pytest.raises(CommandError, match=r"are in shop\. Add --existing"):
+        adduser("annotator", *flags, project=slug)
+    assert annotator.memberships.get().role == "annotator" and not annotator.api_tokens.exists()
+    assert Project.objects.count() == 1
+
+
+def test_a_programs_account_joins_more_projects(adduser):
+    adduser("nightly", "--token")
+    adduser("nightly", "--token", project="other")
+    assert User.objects.get().memberships.count() == 2
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,15 @@ class Command(TiebreakCommand):
         parser.add_argument("--project", required=True, help="the project's short name")
         parser.add_argument("--role", required=True, choices=Role.values)
         parser.add_argument("--token", action="store_true", help="print a new API token, and nothing else")
+        parser.add_argument(
+            "--existing", action="store_true", help="confirms that you mean the person who has this name now"
+        )
 
     def handle(self, *, name: str, project: str, role: str, token: bool, **options: Any) -> None:
         with transaction.atomic():
             user = _account(name)
+            if not options["existing"]:
+                _refuse_namesake(user)
             set_role(ensure_project(project), user, role)
         if token:
             self.stdout.write(ApiToken.issue(user, "tiebreak adduser")[1])
@@ -38,6 +43,16 @@ class Command(TiebreakCommand):
         self.stdout.write(f"  {settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{link.path}")
         if not settings.PUBLIC_URL:
             self.stdout.write("If the server is at another address, put that in its place.")
+
+
+def _refuse_namesake(user: User) -> None:
+    """Invitees choose their own names, so whoever signs in under this one may be anyone."""
+    if user.has_usable_password() and not user.is_superuser:
+        projects = ", ".join(sorted(user.memberships.values_list("project__slug", flat=True)))
+        raise Refusal(
+            f"Someone already signs in as “{user.username}”: they joined on {user.date_joined:%Y-%m-%d}, "
+            f"and are in {projects or 'no project'}. Add --existing if you mean them, or pick another name."
+        )
 
 
 def _account(name: str) -> User:
