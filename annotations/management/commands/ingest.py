@@ -3,6 +3,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
 from annotations.importing import summary
 from annotations.importing.serializers import ImportDetailSerializer
 from annotations.importing.staging import clear_rows
@@ -73,8 +75,8 @@ class Command(TiebreakCommand):
             source = import_files(project, options["files"], mapping, dry_run=options["dry_run"])
             self._print(source, options["json"])
         finally:
-            if is_new and not project.imports.exclude(status__in=ENDED_UNPUBLISHED).exists():
-                _remove(project)
+            if is_new:
+                _remove_if_empty(project)
 
     def _print(self, source: Import, as_json: bool) -> None:
         if as_json:
@@ -88,8 +90,12 @@ class Command(TiebreakCommand):
         self.stdout.write("\n".join(lines))
 
 
-def _remove(project: Project) -> None:
+def _remove_if_empty(project: Project) -> None:
     """A failed or dry run leaves no project behind."""
-    for source in project.imports.all():
+    for source in project.imports.filter(status=Import.Status.FAILED):
         clear_rows(source)
-    project.delete()
+    # A server adds rows to any project that it sees. The lock keeps it from doing so while they are gathered.
+    with transaction.atomic():
+        locked = Project.objects.select_for_update().filter(pk=project.pk).first()
+        if locked and not project.imports.exclude(status__in=ENDED_UNPUBLISHED).exists():
+            project.delete()

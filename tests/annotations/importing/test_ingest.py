@@ -1,10 +1,14 @@
 import json
+from contextlib import suppress
+from threading import Thread
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import IntegrityError, connection
+from django.db.models.deletion import Collector
 
 from annotations.models import Judgment
-from projects.models import Project
+from projects.models import Job, Project
 from tests.annotations.importing.samples import CANDIDATES
 
 
@@ -40,4 +44,26 @@ def test_a_dry_or_failed_run_leaves_no_project(ingest):
         ingest(CANDIDATES, "--column", "title=headline")
     with pytest.raises(CommandError, match="short name"):
         ingest(CANDIDATES, project="no spaces")
+    assert not Project.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_server_that_queues_work_meanwhile_does_not_keep_the_project(ingest, monkeypatch):
+    def queue_work(project_pk):
+        with suppress(IntegrityError):
+            Job.objects.create(project_id=project_pk, kind="tidy-imports")
+        connection.close()
+
+    def delete_after_a_server_wrote(collector):
+        if Project in collector.data:
+            servers.append(Thread(target=queue_work, args=[Project.objects.get().pk]))
+            servers[0].start()
+            servers[0].join(0.5)
+        return delete(collector)
+
+    delete, servers = Collector.delete, []
+    monkeypatch.setattr(Collector, "delete", delete_after_a_server_wrote)
+    with pytest.raises(CommandError, match="line 6"):
+        ingest(CANDIDATES + "1,2\n")
+    servers[0].join()
     assert not Project.objects.exists()
