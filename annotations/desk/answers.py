@@ -29,7 +29,7 @@ class Submission:
     given_at: datetime | None = None
 
 
-class Shown(NamedTuple):
+class AssignmentRow(NamedTuple):
     """The columns of an `Assignment` that recording an answer needs."""
 
     id: int
@@ -48,14 +48,14 @@ class Shown(NamedTuple):
     right_document_id: int | None
 
 
-def judgment_columns(submission: Submission, shown: Shown) -> dict[str, Any]:
+def judgment_columns(submission: Submission, row: AssignmentRow) -> dict[str, Any]:
     """What the submission says about one question of its screen."""
-    kind, value = _meaning(submission, shown)
-    candidates = [(shown.left_id, shown.left_document_id), (shown.right_id, shown.right_document_id)]
-    if shown.side != Side.BOTH:
-        candidates = [candidates[shown.side == Side.RIGHT], (None, None)]
+    kind, value = _meaning(submission, row)
+    candidates = [(row.left_id, row.left_document_id), (row.right_id, row.right_document_id)]
+    if row.side != Side.BOTH:
+        candidates = [candidates[row.side == Side.RIGHT], (None, None)]
     return {
-        "query_id": shown.query_id,
+        "query_id": row.query_id,
         "left_id": candidates[0][0],
         "right_id": candidates[1][0],
         "left_document_id": candidates[0][1],
@@ -63,26 +63,26 @@ def judgment_columns(submission: Submission, shown: Shown) -> dict[str, Any]:
         "kind": int(kind),
         "value": value,
         "neither": submission.choice == NEITHER,
-        "steps": STEPS[shown.asking],
-        "reason": shown.reason,
-        "instructions_version": shown.instructions_version,
+        "steps": STEPS[row.asking],
+        "reason": row.reason,
+        "instructions_version": row.instructions_version,
         "comment": submission.comment,
     }
 
 
-def _meaning(submission: Submission, shown: Shown) -> tuple[int, float | None]:
+def _meaning(submission: Submission, row: AssignmentRow) -> tuple[int, float | None]:
     choice, name = submission.choice, f"Assignment {submission.assignment}"
     if choice in NO_ANSWER:
         return NO_ANSWER[choice], None
-    if shown.side == Side.BOTH:
+    if row.side == Side.BOTH:
         if not choice:
             raise Refusal(f"{name} asks for a choice, not for grades.", code="invalid")
         vote = VOTES["tie" if choice == NEITHER else choice]
-        if STEPS[shown.asking] == 3 and vote not in (0, 0.5, 1):
+        if STEPS[row.asking] == 3 and vote not in (0, 0.5, 1):
             raise Refusal(f"{name} asks which is better, not by how much.", code="invalid")
         return Kind.PREFERENCE, vote
-    side = Side(shown.side).name.lower()
+    side = Side(row.side).name.lower()
     grade = 0 if choice == NEITHER else submission.grades.get(side)
-    if grade is None or grade > shown.top_grade:
-        raise Refusal(f"{name} asks for a {side} grade from 0 to {shown.top_grade}.", code="invalid")
+    if grade is None or grade > row.top_grade:
+        raise Refusal(f"{name} asks for a {side} grade from 0 to {row.top_grade}.", code="invalid")
     return Kind.GRADE, float(grade)

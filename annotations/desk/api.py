@@ -2,13 +2,14 @@ from typing import Any
 
 from django.utils import timezone
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
-from rest_framework import serializers, status
+from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import ListSerializer
 
 from annotations.data.feed_api import JudgmentFeed
 from annotations.data.markup import markdown_html
-from annotations.desk import serializers as shapes
+from annotations.desk import serializers
 from annotations.desk.answers import Submission
 from annotations.desk.recent import recent_answers
 from annotations.desk.recording import record
@@ -23,17 +24,17 @@ from projects.web.api_views import ProjectView, validated
 from projects.web.errors import Refusal
 
 # Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
-_ASK = shapes.AskSerializer()
-_SUBMISSION = shapes.SubmissionSerializer()
-_SUBMISSIONS: Any = serializers.ListSerializer(
-    child=shapes.SubmissionSerializer(), allow_empty=False, max_length=shapes.MOST_JUDGMENTS
+_ASK = serializers.AskSerializer()
+_SUBMISSION = serializers.SubmissionSerializer()
+_SUBMISSIONS: Any = ListSerializer(
+    child=serializers.SubmissionSerializer(), allow_empty=False, max_length=serializers.MOST_JUDGMENTS
 )
 
 
 class Assignments(ProjectView):
     role = Role.ANNOTATOR
 
-    @extend_schema(request=shapes.AskSerializer, responses=shapes.LeaseSerializer)
+    @extend_schema(request=serializers.AskSerializer, responses=serializers.LeaseSerializer)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Take pairs to judge, and renew your lease on those that you hold.
 
@@ -66,9 +67,9 @@ class Judgments(JudgmentFeed):
 
     @extend_schema(
         request=PolymorphicProxySerializer(
-            "Submissions", [shapes.SubmissionSerializer, _SUBMISSIONS], None, many=False
+            "Submissions", [serializers.SubmissionSerializer, _SUBMISSIONS], None, many=False
         ),
-        responses={200: shapes.ReceiptsSerializer, 201: shapes.ReceiptsSerializer},
+        responses={200: serializers.ReceiptsSerializer, 201: serializers.ReceiptsSerializer},
     )
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Answer an assignment, or a list of them: all are stored, or none.
@@ -93,20 +94,20 @@ class Judgments(JudgmentFeed):
 class OwnAnswers(ProjectView):
     role = Role.ANNOTATOR
 
-    @extend_schema(parameters=[shapes.FormSerializer], responses=shapes.OwnAnswersSerializer)
+    @extend_schema(parameters=[serializers.HtmlOptionSerializer], responses=serializers.OwnAnswersSerializer)
     def get(self, request: Request, **kwargs: Any) -> Response:
         """Your last 20 answers, newest first, each with its assignment."""
-        html = validated(shapes.FormSerializer, request.query_params.dict())["html"]
+        html = validated(serializers.HtmlOptionSerializer, request.query_params.dict())["html"]
         return Response({"results": recent_answers(self.project, self.user, html=html)})
 
 
 class Pairs(ProjectView):
     role = Role.ENGINEER
 
-    @extend_schema(request=shapes.PairsSerializer, responses={201: shapes.QueuedSerializer})
+    @extend_schema(request=serializers.PairsSerializer, responses={201: serializers.QueuedSerializer})
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Queue exact pairs, ahead of planned ones. Queueing a pair again does not double it."""
-        asked = validated(shapes.PairsSerializer, request.data)
+        asked = validated(serializers.PairsSerializer, request.data)
         pairs = named_pairs(self.project, asked["pairs"])
         if not is_grading(self.project) and any(right is None for _, _, right in pairs):
             raise Refusal("This project compares candidates, so each pair needs a `right`.", code="invalid")
@@ -117,7 +118,7 @@ class Pairs(ProjectView):
 class QueueSummary(ProjectView):
     role = Role.ENGINEER
 
-    @extend_schema(responses=shapes.QueueProgressSerializer)
+    @extend_schema(responses=serializers.QueueProgressSerializer)
     def get(self, request: Request, **kwargs: Any) -> Response:
         """What the queue holds. Planners add to it in batches, as annotators need more."""
         return Response(queue_progress(self.project))

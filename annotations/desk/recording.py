@@ -13,11 +13,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotations.choices import NO_ANSWER
-from annotations.desk.answers import Shown, Submission, judgment_columns
-from annotations.models import Assignment, Judgment
-from annotations.queue.locks import QueueState, locked_queue, take_seat, writers_turn
+from annotations.desk.answers import AssignmentRow, Submission, judgment_columns
+from annotations.models import Assignment, Judgment, Queue
+from annotations.queue.locks import lock_seat, locked_queue, writers_turn
 from annotations.queue.overlap import ask_again_where_disputed, recount
-from annotations.queue.sql import insert, marks, stored_key, stored_time
+from annotations.queue.sql import insert, marks, stored_time
 from annotations.queue.syncing import release
 from formats.choices import CANT_JUDGE, UNDO
 from projects.db.prepared import run
@@ -32,7 +32,7 @@ _SAME_ANSWER = ("left_id", "right_id", "kind", "value", "neither")
 @dataclass(frozen=True)
 class NewAnswer:
     submission: Submission
-    screen: list[Shown]
+    screen: list[AssignmentRow]
     judgments: list[dict[str, Any]]
     given_at: datetime
 
@@ -68,8 +68,8 @@ def _new_answers(
     project: Project, user: User, submissions: Sequence[Submission]
 ) -> tuple[int, list[NewAnswer | None]]:
     """Locks the seat and checks every submission. One that is stored already gives None."""
-    sitter = take_seat(project, user)
-    annotator = sitter.pk if sitter else 0
+    seat = lock_seat(project, user)
+    annotator = seat.pk if seat else 0
     screens = _screens(annotator, [submission.assignment for submission in submissions])
     stored = _stored_answers(annotator, [submission.key for submission in submissions])
     now = timezone.now()
@@ -78,7 +78,7 @@ def _new_answers(
         if not (screen := screens.get(submission.assignment)):
             message = f"You have no assignment {submission.assignment} in this project."
             raise Refusal(message, code="unknown_assignment", status=404)
-        judgments = [judgment_columns(submission, shown) for shown in screen]
+        judgments = [judgment_columns(submission, row) for row in screen]
         said = {tuple(judgment[name] for name in _SAME_ANSWER) for judgment in judgments}
         if submission.key not in stored:
             stored[submission.key] = said
@@ -91,14 +91,14 @@ def _new_answers(
     return annotator, answers
 
 
-def _screens(annotator: int, pks: Sequence[int]) -> dict[int, list[Shown]]:
-    select = f"SELECT annotator_id, {', '.join(Shown._fields)} FROM annotations_assignment WHERE"
+def _screens(annotator: int, pks: Sequence[int]) -> dict[int, list[AssignmentRow]]:
+    select = f"SELECT annotator_id, {', '.join(AssignmentRow._fields)} FROM annotations_assignment WHERE"
     sql = f"{select} id IN {marks(pks)} AND lead_id IS NULL UNION ALL {select} lead_id IN {marks(pks)}"
     screens = defaultdict(list)
     for owner, *columns in run(sql, *pks, *pks):
-        shown = Shown(*columns)
-        if owner == annotator and shown.instructions_version is not None:
-            screens[shown.lead_id or shown.id].append(shown)
+        row = AssignmentRow(*columns)
+        if owner == annotator and row.instructions_version is not None:
+            screens[row.lead_id or row.id].append(row)
     return screens
 
 
@@ -106,7 +106,7 @@ def _stored_answers(annotator: int, keys: Sequence[UUID]) -> dict[UUID, set[tupl
     sql = f"""SELECT key, {", ".join(_SAME_ANSWER)} FROM annotations_judgment
         WHERE annotator_id = %s AND key IN {marks(keys)} AND key IS NOT NULL"""
     stored = defaultdict(set)
-    for key, *answer in run(sql, annotator, *map(stored_key, keys)):
+    for key, *answer in run(sql, annotator, *(key.hex for key in keys)):
         stored[UUID(str(key))].add(tuple(answer))
     return stored
 
@@ -119,50 +119,50 @@ def _append(project: Project, annotator: int, answers: Sequence[NewAnswer]) -> N
         same = {
             "project_id": project.pk,
             "annotator_id": annotator,
-            "key": stored_key(answer.submission.key),
+            "key": answer.submission.key.hex,
             # Two grades given on one screen share its time.
             "active_ms": active_ms and active_ms // len(answer.judgments),
             "given_at": stored_time(answer.given_at),
             "created_at": created_at,
         }
         rows += [judgment | same for judgment in answer.judgments]
-    insert(Judgment._meta.db_table, rows)
+    insert(Judgment, rows)
 
 
 def _mark(answer: NewAnswer) -> None:
     """Notes the answer on its assignment, unless a later one got there first."""
-    pks, given_at = [shown.id for shown in answer.screen], stored_time(answer.given_at)
+    pks, given_at = [row.id for row in answer.screen], stored_time(answer.given_at)
     run(
         f"""UPDATE annotations_assignment
         SET state = CASE state WHEN {State.OUTDATED} THEN state ELSE %s END, key = %s, answered_at = %s
         WHERE id IN {marks(pks)} AND (answered_at IS NULL OR answered_at <= %s)""",
         STATE_AFTER.get(answer.submission.choice, State.ANSWERED).value,
-        stored_key(answer.submission.key),
+        answer.submission.key.hex,
         given_at,
         *pks,
         given_at,
     )
 
 
-def _settle(project: Project, queue: QueueState, annotator: int, answers: Sequence[NewAnswer]) -> None:
+def _settle(project: Project, queue: Queue, annotator: int, answers: Sequence[NewAnswer]) -> None:
     """Marks answers that may change what their questions need: late ones, corrections, and "can't judge"."""
     for answer in answers:
-        expired = [shown.id for shown in answer.screen if shown.state == State.EXPIRED]
+        expired = [row.id for row in answer.screen if row.state == State.EXPIRED]
         if not expired or _make_way(project, queue, annotator, answer):
             _mark(answer)
-    questions = {shown.question_id for answer in answers for shown in answer.screen}
+    questions = {row.question_id for answer in answers for row in answer.screen}
     if project.overlap_rule == Project.OverlapRule.DISPUTED:
         ask_again_where_disputed(project, questions)
     recount(project, queue, questions)
 
 
-def _make_way(project: Project, queue: QueueState, annotator: int, late: NewAnswer) -> bool:
+def _make_way(project: Project, queue: Queue, annotator: int, late: NewAnswer) -> bool:
     """A late answer's questions may have been handed to its author again. Says whether it is their latest."""
     again = Assignment.objects.filter(
-        question__in=[shown.question_id for shown in late.screen],
+        question__in=[row.question_id for row in late.screen],
         annotator=annotator,
         state__lt=State.EXPIRED,
-    ).exclude(pk__in=[shown.id for shown in late.screen])
+    ).exclude(pk__in=[row.id for row in late.screen])
     if again.exclude(state=State.HELD).exists():
         return False
     screens = [lead or pk for pk, lead in again.values_list("pk", "lead")]

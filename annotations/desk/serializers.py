@@ -1,4 +1,4 @@
-"""The shapes of the judging API."""
+"""What the judging API takes and gives."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -20,11 +20,11 @@ def id_field(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=2**63 - 1, **options)
 
 
-class FormSerializer(serializers.Serializer):
+class HtmlOptionSerializer(serializers.Serializer):
     html = serializers.BooleanField(default=False, help_text="Give candidates as safe HTML, not as fields.")
 
 
-class AskSerializer(FormSerializer):
+class AskSerializer(HtmlOptionSerializer):
     count = serializers.IntegerField(
         min_value=0, max_value=MOST_ASSIGNMENTS, default=1, help_text="0 only renews your lease."
     )

@@ -11,7 +11,7 @@ from projects.models import Project
 
 
 class Lane(models.IntegerChoices):
-    """In order of priority. Held-out and gold questions are mixed in by their shares instead."""
+    """Listed in order of priority, whatever their numbers. Held-out and gold are mixed in by their shares."""
 
     RETURNED = 0
     REQUESTED = 1
@@ -20,13 +20,56 @@ class Lane(models.IntegerChoices):
     HELD_OUT = 4
     GOLD = 5
 
+    def behind(self) -> list["Lane"]:
+        return list(Lane)[list(Lane).index(self) + 1 :]
 
-class Queue(models.Model):
-    """Whatever changes a project's questions locks this row first, so positions commit in order."""
+
+class LanePositions(models.Model):
+    """A position in each lane, in a column of the lane's name."""
+
+    returned = models.BigIntegerField(default=0)
+    requested = models.BigIntegerField(default=0)
+    guided = models.BigIntegerField(default=0)
+    plain = models.BigIntegerField(default=0)
+    held_out = models.BigIntegerField(default=0)
+    gold = models.BigIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+    def position(self, lane: Lane) -> int:
+        return getattr(self, lane.name.lower())
+
+    def set_position(self, lane: Lane, position: int) -> None:
+        setattr(self, lane.name.lower(), position)
+
+
+class Queue(LanePositions):
+    """Its positions are the last given out. Whatever changes a project's questions locks this row first."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    # The fields of `annotations.queue.locks.QueueState`.
-    state = models.JSONField(default=dict)
+    # Rises when questions behind the seats' positions may have opened, which sends each seat back to 0.
+    epoch = models.IntegerField(default=0)
+    # The settings and the revision that the questions were last brought in line with.
+    overlap_settings = models.CharField(max_length=100, default="")
+    screen_settings = models.CharField(max_length=100, default="")
+    revision = models.BigIntegerField(default=0)
+    # How many held-out questions are owed, to keep their share of the effort.
+    held_out_owed = models.FloatField(default=0)
+    # Whether each planner has nothing more to add.
+    held_out_planned = models.BooleanField(default=False)
+    plain_planned = models.BooleanField(default=False)
+    # The last query that the plain planner visited, and whether this round of the queries has added anything.
+    plain_after = models.ForeignKey(Query, null=True, related_name="+", **UNCHECKED)
+    plain_added = models.BooleanField(default=False)
+
+    def next_positions(self, lane: Lane, count: int) -> range:
+        last = self.position(lane)
+        self.set_position(lane, last + count)
+        return range(last + 1, last + count + 1)
+
+    def plan_afresh(self) -> None:
+        self.held_out_planned, self.plain_planned, self.plain_added = False, False, True
 
 
 class Question(models.Model):
@@ -66,15 +109,22 @@ class Question(models.Model):
         ]
 
 
-class Seat(models.Model):
-    """An annotator's place in the queue. Whatever changes their assignments locks this row first."""
+class Seat(LanePositions):
+    """Nothing up to its positions is left for the annotator. Whatever changes their assignments locks it."""
 
     annotator = models.OneToOneField(Annotator, models.CASCADE, primary_key=True, related_name="seat")
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     # One lease covers all that they hold. Null once it has run out and been cleared.
     lease_ends_at = models.DateTimeField(null=True)
-    # The fields of `annotations.queue.locks.Place`.
-    place = models.JSONField(default=dict)
+    epoch = models.IntegerField(default=0)
+    # How many screens in a row they have been handed about one query.
+    streak = models.SmallIntegerField(default=0)
+    streak_lane = models.PositiveSmallIntegerField(default=0)
+    streak_query = models.ForeignKey(Query, null=True, related_name="+", **UNCHECKED)
+    gold_owed = models.FloatField(default=0)
+
+    # Set as the seat is locked: whether the annotator's answers count toward overlap.
+    uses_overlap: bool
 
     class Meta:
         indexes = [models.Index(fields=["project", "lease_ends_at"])]

@@ -1,37 +1,48 @@
-"""Which questions an annotator gets next: runs about one query, from each lane in its turn."""
+"""Which questions an annotator gets next.
+
+A streak is up to ten screens about one query, so that nobody has to read a new query for every pair.
+Between streaks, the first lane that has something for the annotator is chosen.
+"""
 
 import time
-from collections import deque
+from collections import defaultdict, deque
 from typing import NamedTuple
 
-from annotations.models import Assignment, Judgment, Lane
-from annotations.models.visibility import published_sql
+from annotations.models import Assignment, Judgment, Lane, Queue, Seat
 from annotations.queue.held_out_plan import plan_held_out
-from annotations.queue.locks import QueueState, Sitter
-from annotations.queue.plain_plan import RUN, plan_plain
-from annotations.queue.queueing import QUESTIONS_A_TRANSACTION, add_questions, is_grading
+from annotations.queue.plain_plan import STREAK, plan_plain
+from annotations.queue.queueing import add_questions, is_grading
 from annotations.queue.sql import askable
-from projects.db.bulk import chunks
 from projects.db.prepared import run
 from projects.models import Project
 
 # After this long with nothing found, the caller is told to ask again, so that others get their turn.
 PLANNING_SECONDS = 0.5
+MOST_ROWS_A_READ = 5000
+# The lanes that Tiebreak's own planners fill. They share what effort the other lanes leave.
+PLANNED_LANES = (Lane.GUIDED, Lane.PLAIN, Lane.HELD_OUT)
+# Those of them that are planned as they run out.
+PLANNERS = {
+    Lane.PLAIN: (plan_plain, Judgment.Reason.PLANNED),
+    Lane.HELD_OUT: (plan_held_out, Judgment.Reason.HELD_OUT),
+}
 
+# Whether the annotator may be asked is a column, not a filter. PostgreSQL expects such a filter to leave
+# one row, so that the limit seems to save nothing, and it then checks and sorts the whole lane.
 _OPEN_QUESTIONS = f"""
-    SELECT q.id, q.query_id, q.left_id, q.right_id, q.reason, q.position
-    FROM annotations_question q
-    WHERE q.project_id = %s AND q.grading = %s AND q.lane = %s AND q.position > %s AND q.taken < q.wanted
-        AND (SELECT a.id FROM annotations_assignment a WHERE a.question_id = q.id AND a.annotator_id = %s
+    SELECT q.id, q.query_id, q.left_id, q.right_id, q.reason, q.position,
+        (SELECT a.id FROM annotations_assignment a WHERE a.question_id = q.id AND a.annotator_id = %s
             AND a.state < {Assignment.State.EXPIRED}) IS NULL
-        AND (SELECT NOT y.retired AND {published_sql("y")} FROM annotations_query y WHERE y.id = q.query_id)
+        AND (SELECT {askable("y")} FROM annotations_query y WHERE y.id = q.query_id)
         AND (SELECT {askable("c")} FROM annotations_candidate c WHERE c.id = q.left_id)
         AND (q.right_id IS NULL
             OR (SELECT {askable("c")} FROM annotations_candidate c WHERE c.id = q.right_id))
+    FROM annotations_question q
+    WHERE q.project_id = %s AND q.grading = %s AND q.lane = %s AND q.position > %s AND q.taken < q.wanted
     ORDER BY q.position LIMIT %s"""
 
 
-class Dealt(NamedTuple):
+class OpenQuestion(NamedTuple):
     pk: int
     query: int
     left: int
@@ -40,96 +51,96 @@ class Dealt(NamedTuple):
     position: int
 
 
-class Dealer:
-    """Deals under the queue's lock. It moves the annotator's cursors, and plans when a lane runs out."""
+# One pair, or up to two candidates of a query to grade.
+Screen = list[OpenQuestion]
 
-    def __init__(self, project: Project, queue: QueueState, sitter: Sitter) -> None:
-        self.project, self.queue, self.sitter, self.place = project, queue, sitter, sitter.place
+
+class Dealer:
+    """Deals under the queue's lock. It moves the seat along the lanes, and plans when a lane runs out."""
+
+    def __init__(self, project: Project, queue: Queue, seat: Seat) -> None:
+        self.project, self.queue, self.seat = project, queue, seat
         self.still_planning = False
-        self._read: dict[int, deque[Dealt]] = {}
+        self._read_ahead: dict[int, deque[OpenQuestion]] = defaultdict(deque)
         self._screens_wanted = 0
         self._deadline = time.monotonic() + PLANNING_SECONDS
-        if self.place.epoch != queue.epoch:
-            self.place.epoch, self.place.cursors = queue.epoch, [0] * len(Lane)
 
-    def deal(self, screens: int) -> list[list[Dealt]]:
-        """A screen is one pair, or up to two candidates of a query to grade."""
-        dealt: list[list[Dealt]] = []
-        self._screens_wanted = screens
-        while len(dealt) < screens and (lane := self._next_lane()) is not None:
+    def deal(self, count: int) -> list[Screen]:
+        if self.seat.epoch != self.queue.epoch:
+            self.seat.epoch = self.queue.epoch
+            for each in Lane:
+                self.seat.set_position(each, 0)
+        screens: list[Screen] = []
+        self._screens_wanted = count
+        while len(screens) < count and (lane := self._next_lane()) is not None:
             screen = [self._take(lane)]
             if is_grading(self.project) and self._continues(lane, screen[0].query):
                 screen.append(self._take(lane))
             self._keep_shares(lane, screen[0].query)
-            dealt.append(screen)
-        return dealt
+            screens.append(screen)
+        return screens
 
-    def _next_lane(self) -> int | None:
-        place = self.place
-        if place.gold_owed >= 1 and self._continues(Lane.GOLD, place.query):
+    def _next_lane(self) -> Lane | None:
+        seat = self.seat
+        if seat.gold_owed >= 1 and self._continues(Lane.GOLD, seat.streak_query_id):
             return Lane.GOLD
-        if 0 < place.run < RUN and self._continues(place.lane, place.query):
-            return place.lane
-        place.run = 0
-        # Between runs, gold about another query looks like any other change of query.
-        if place.gold_owed >= 1 and self._peek(Lane.GOLD):
+        if 0 < seat.streak < STREAK and self._continues(Lane(seat.streak_lane), seat.streak_query_id):
+            return Lane(seat.streak_lane)
+        seat.streak = 0
+        # Between streaks, gold about another query looks like any other change of query.
+        if seat.gold_owed >= 1 and self._peek(Lane.GOLD):
             return Lane.GOLD
         return next((lane for lane in self._lanes_in_turn() if self._peek(lane) or self._plan(lane)), None)
 
     def _lanes_in_turn(self) -> list[Lane]:
-        lanes, effort = [Lane.RETURNED, Lane.REQUESTED], self.project.held_out_effort
+        first: list[Lane] = [lane for lane in Lane if lane not in (*PLANNED_LANES, Lane.GOLD)]
         if self.project.planner == Project.Planner.MANUAL:
-            return lanes
-        training = [Lane.GUIDED, Lane.PLAIN] if effort < 1 else []
-        held_out = [Lane.HELD_OUT] if effort > 0 else []
-        return lanes + (held_out + training if self.queue.held_out_owed > 0 else training + held_out)
+            return first
+        training = [Lane.GUIDED, Lane.PLAIN] if self.project.held_out_effort < 1 else []
+        held_out = [Lane.HELD_OUT] if self.project.held_out_effort > 0 else []
+        return first + (held_out + training if self.queue.held_out_owed > 0 else training + held_out)
 
-    def _keep_shares(self, lane: int, query: int) -> None:
-        place, queue = self.place, self.queue
+    def _keep_shares(self, lane: Lane, query: int) -> None:
+        seat, queue, gold_share = self.seat, self.queue, self.project.gold_share
         if lane == Lane.GOLD:
-            place.gold_owed -= 1
+            seat.gold_owed -= 1
             return
-        place.run = place.run + 1 if query == place.query else 1
-        place.lane, place.query = lane, query
+        seat.streak = seat.streak + 1 if query == seat.streak_query_id else 1
+        seat.streak_lane, seat.streak_query_id = lane.value, query
         # The bounds keep a lane that was long empty from taking over once it fills.
-        place.gold_owed = min(place.gold_owed + self.project.gold_share, 1 + RUN * self.project.gold_share)
-        if lane >= Lane.GUIDED and self.sitter.counts:
+        seat.gold_owed = min(seat.gold_owed + gold_share, 1 + STREAK * gold_share)
+        if lane in PLANNED_LANES and seat.uses_overlap:
             owed = queue.held_out_owed + self.project.held_out_effort - (lane == Lane.HELD_OUT)
-            queue.held_out_owed = max(-5 * RUN, min(owed, 5 * RUN))
+            queue.held_out_owed = max(-5 * STREAK, min(owed, 5 * STREAK))
 
-    def _continues(self, lane: int, query: int) -> bool:
+    def _continues(self, lane: Lane, query: int | None) -> bool:
         upcoming = self._peek(lane)
         return upcoming is not None and upcoming.query == query
 
-    def _take(self, lane: int) -> Dealt:
-        question = self._read[lane].popleft()
-        self.place.cursors[lane] = question.position
+    def _take(self, lane: Lane) -> OpenQuestion:
+        question = self._read_ahead[lane].popleft()
+        self.seat.set_position(lane, question.position)
         return question
 
-    def _peek(self, lane: int) -> Dealt | None:
-        cursors, grading = self.place.cursors, is_grading(self.project)
-        if not self._read.get(lane) and cursors[lane] < self.queue.ends[lane]:
-            limit = self._screens_wanted * (1 + grading)
-            rows = run(
-                _OPEN_QUESTIONS, self.project.pk, grading, int(lane), cursors[lane], self.sitter.pk, limit
-            )
-            self._read[lane] = deque(map(Dealt._make, rows))
-            if not rows:
-                cursors[lane] = self.queue.ends[lane]
-        return self._read[lane][0] if self._read.get(lane) else None
+    def _peek(self, lane: Lane) -> OpenQuestion | None:
+        seat, upcoming, end = self.seat, self._read_ahead[lane], self.queue.position(lane)
+        grading = is_grading(self.project)
+        limit = self._screens_wanted * (2 if grading else 1)
+        while not upcoming and (after := seat.position(lane)) < end:
+            rows = run(_OPEN_QUESTIONS, seat.pk, self.project.pk, grading, lane.value, after, limit)
+            upcoming.extend(OpenQuestion(*columns) for *columns, may_be_asked in rows if may_be_asked)
+            if not upcoming:
+                seat.set_position(lane, OpenQuestion(*rows[-1][:-1]).position if len(rows) == limit else end)
+                limit = min(20 * limit, MOST_ROWS_A_READ)
+        return upcoming[0] if upcoming else None
 
     def _plan(self, lane: Lane) -> bool:
         """Plans batches until the lane has something for this annotator, or there is no more to plan."""
-        while lane in (Lane.PLAIN, Lane.HELD_OUT) and lane not in self.queue.planned_out:
-            if lane == Lane.PLAIN:
-                pairs, reason = plan_plain(self.project, self.queue), Judgment.Reason.PLANNED
-            else:
-                pairs, reason = plan_held_out(self.project), Judgment.Reason.HELD_OUT
-            if pairs is None:
-                self.queue.planned_out.append(lane)
-                break
-            for batch in chunks(pairs, QUESTIONS_A_TRANSACTION):
-                add_questions(self.project, self.queue, batch, reason)
+        if lane not in PLANNERS:
+            return False
+        next_batch, reason = PLANNERS[lane]
+        while (pairs := next_batch(self.project, self.queue)) is not None:
+            add_questions(self.project, self.queue, pairs, reason)
             if self._peek(lane):
                 return True
             if time.monotonic() > self._deadline:

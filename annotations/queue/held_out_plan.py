@@ -12,7 +12,7 @@ from annotations.counting import Purpose
 from annotations.data.orders import imported_places
 from annotations.index import CandidateIndex, Positions, load_index
 from annotations.labels import Answers, load_labels
-from annotations.models import Assignment, Pool, Query, Question
+from annotations.models import Assignment, Pool, Query, Question, Queue
 from annotations.queue.locks import locked_queue
 from annotations.queue.overlap import OPEN
 from annotations.queue.progress import queued_pairs
@@ -30,10 +30,10 @@ POOL_SIZE = 20
 FIRST_PASSES, MOST_PASSES = 2, 9
 
 
-def plan_held_out(project: Project) -> list[Pair] | None:
+def plan_held_out(project: Project, queue: Queue) -> list[Pair] | None:
     """One pool's next questions, which may be none. None once every pool is planned to the end."""
-    pool = _next_pool(project)
-    if pool is None:
+    if queue.held_out_planned or (pool := _next_pool(project)) is None:
+        queue.held_out_planned = True
         return None
     rng, grading = np.random.default_rng(), is_grading(project)
     index = load_index(project, query_pks=[pool.query_id])

@@ -7,15 +7,15 @@ from django.contrib.auth.models import User
 from django.db.models import Q, TextChoices
 from django.utils import timezone
 
-from annotations.desk.screens import hand_out
-from annotations.models import Assignment, Question
+from annotations.models import Assignment, Question, Queue, Seat
+from annotations.queue.assigning import assign
 from annotations.queue.dealing import Dealer
-from annotations.queue.locks import QueueState, Sitter, annotator_for, locked_queue, take_seat, writers_turn
+from annotations.queue.locks import annotator_for, lock_seat, locked_queue, writers_turn
 from annotations.queue.overlap import OPEN, recount
 from annotations.queue.progress import others_hold_work
 from annotations.queue.sql import stored_time
 from annotations.queue.syncing import end_expired_leases, follow_project
-from projects.db.prepared import run
+from projects.db.prepared import run, saving_changes
 from projects.models import Project
 
 State = Assignment.State
@@ -47,35 +47,35 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
     """
     with writers_turn(), locked_queue(project) as queue:
         follow_project(project, queue)
-        while not (sitter := take_seat(project, user)):
+        while not (seat := lock_seat(project, user)):
             annotator_for(project, user)
-        held = {pk for (pk,) in run(_HELD_AND_EXPIRED, sitter.pk, project.pk, stored_time(timezone.now()))}
+        held = {pk for (pk,) in run(_HELD_AND_EXPIRED, seat.pk, project.pk, stored_time(timezone.now()))}
         if None in held:
             held.remove(None)
             end_expired_leases(project, queue)
         missing = set(have) - held
-        lapsed = missing - _take_back(project, queue, sitter, missing)
+        lapsed = missing - _take_back(project, queue, seat, missing)
         assignments = sorted(held.difference(have))[:count]
 
-        dealer = Dealer(project, queue, sitter)
+        dealer = Dealer(project, queue, seat)
         if len(assignments) < count:
-            assignments += hand_out(project, sitter, dealer.deal(count - len(assignments)))
-            sitter.save_place()
+            with saving_changes(seat):
+                assignments += assign(project, seat, dealer.deal(count - len(assignments)))
 
     if assignments or not count:
         outlook = Outlook.READY
     elif dealer.still_planning:
         outlook = Outlook.PLANNING
     else:
-        outlook = Outlook.WITH_OTHERS if others_hold_work(project, sitter.pk) else Outlook.DONE
+        outlook = Outlook.WITH_OTHERS if others_hold_work(project, seat.pk) else Outlook.DONE
     return Lease(assignments, sorted(lapsed), outlook)
 
 
-def _take_back(project: Project, queue: QueueState, sitter: Sitter, pks: Collection[int]) -> set[int]:
+def _take_back(project: Project, queue: Queue, seat: Seat, pks: Collection[int]) -> set[int]:
     """Gives someone who has returned those of their expired assignments that nobody else has taken."""
     if not pks:
         return set()
-    theirs = Assignment.objects.filter(annotator=sitter.pk)
+    theirs = Assignment.objects.filter(annotator=seat.pk)
     expired = theirs.filter(
         pk__in=pks, state=State.EXPIRED, asking=project.asking, top_grade=project.top_grade
     )

@@ -10,8 +10,7 @@ from django.db.models.functions import Coalesce, Least
 
 from annotations.counting import Purpose, uncounted_annotators
 from annotations.labels import NOBODY, Answers, latest_answers
-from annotations.models import Assignment, Judgment, Lane, Question
-from annotations.queue.locks import QueueState
+from annotations.models import Assignment, Judgment, Lane, Question, Queue
 from projects.db.prepared import run
 from projects.models import Project
 
@@ -53,7 +52,7 @@ def _people(project: Project, *states: State) -> Coalesce:
     return Coalesce(Subquery(assignments.values("question").annotate(n=Count("pk")).values("n")), 0)
 
 
-def recount(project: Project, queue: QueueState, question_pks: Collection[int]) -> None:
+def recount(project: Project, queue: Queue, question_pks: Collection[int]) -> None:
     """Brings questions in line with their assignments. Any that gain room go to the front of the queue."""
     questions = Question.objects.filter(pk__in=question_pks)
     room = questions.annotate(room=F("wanted") - F("taken")).order_by("query", "pk")
@@ -66,7 +65,7 @@ def recount(project: Project, queue: QueueState, question_pks: Collection[int]) 
     move(queue, [pk for pk, left in after if left > before[pk]], Lane.RETURNED)
 
 
-def move(queue: QueueState, question_pks: Collection[int], lane: Lane) -> None:
+def move(queue: Queue, question_pks: Collection[int], lane: Lane) -> None:
     """Puts questions at the end of a lane, where every annotator's cursor has yet to pass."""
     for pk, position in zip(question_pks, queue.next_positions(lane, len(question_pks)), strict=True):
         run(
@@ -78,8 +77,10 @@ def note_imported_answers(project: Project, questions: QuerySet[Question]) -> No
     """Counts answers that did not come through the queue, and keeps their authors from being asked."""
     questions = questions.exclude(reason=Judgment.Reason.CHANGED)
     answers = latest_answers(project, Judgment.objects.filter(query__in=questions.values("query")))
-    answers = answers[~np.isnan(answers.value)]
-    authors, counted_authors = _authors(answers), _authors(answers.counting_for(Purpose.OVERLAP))
+    authors, counted_authors = (
+        authors_by_item(answers),
+        authors_by_item(answers.counting_for(Purpose.OVERLAP)),
+    )
 
     assignments = Assignment.objects.filter(question__in=questions.values("pk"))
     assignments.filter(state=State.IMPORTED).delete()
@@ -99,8 +100,9 @@ def note_imported_answers(project: Project, questions: QuerySet[Question]) -> No
         Question.objects.filter(pk__in=pks).update(imported=count)
 
 
-def _authors(answers: Answers) -> dict[Item, list[int]]:
-    authors = defaultdict(list)
+def authors_by_item(answers: Answers) -> dict[Item, list[int]]:
+    """Who gave each vote or grade, for answers whose candidates are primary keys."""
+    authors, answers = defaultdict(list), answers[~np.isnan(answers.value)]
     for left, right, who in np.column_stack([answers.left, answers.right, answers.annotator]).tolist():
         authors[item_of(left, right if right >= 0 else None)].append(who)
     return authors

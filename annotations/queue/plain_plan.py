@@ -1,49 +1,66 @@
-"""The plan that needs no model and no worker: round after round of the training queries, a run for each."""
+"""The plan that needs no model and no worker: it goes round the training queries, adding a streak to each."""
 
 import random
+from collections import defaultdict
 
 from django.db.models import Q
 
-from annotations.models import Query
-from annotations.queue.coverage import Survey, survey
-from annotations.queue.locks import QueueState
-from annotations.queue.overlap import Item
+from annotations.counting import Purpose
+from annotations.labels import latest_answers
+from annotations.models import Candidate, Judgment, Query, Queue
+from annotations.queue.overlap import Item, authors_by_item
+from annotations.queue.progress import queued_pairs
 from annotations.queue.queueing import Pair, is_grading
 from annotations.queue.spreading import most_pairs, spread_pairs
 from projects.models import Project
 
 QUERIES_A_BATCH = 20
 # How many screens someone sees of one query before the next.
-RUN = 10
+STREAK = 10
 
 
-def plan_plain(project: Project, queue: QueueState) -> list[Pair] | None:
+def plan_plain(project: Project, queue: Queue) -> list[Pair] | None:
     """The next batch, which may be empty. None once a whole round has found nothing to ask."""
-    # Twin keys are digests, so this order has nothing to do with that of a file.
-    queries = Query.objects.visible(project).filter(split=Query.Split.TRAIN).order_by("twin_key", "pk")
-    if queue.plain_after:
-        key, pk = queue.plain_after
-        queries = queries.filter(Q(twin_key__gt=key) | Q(pk__gt=pk), twin_key__gte=key)
-    batch = list(queries.values_list("twin_key", "pk")[:QUERIES_A_BATCH])
+    if queue.plain_planned:
+        return None
+    batch = _next_queries(project, queue.plain_after_id)
     if not batch:
-        round_added, queue.plain_after, queue.plain_added = queue.plain_added, [], False
-        return [] if round_added else None
+        queue.plain_planned = not queue.plain_added
+        queue.plain_after_id, queue.plain_added = None, False
+        return []
+
+    candidates, queued = defaultdict(list), defaultdict(set)
+    askable = Candidate.objects.published(project).filter(
+        query__in=batch, retired=False, query__retired=False
+    )
+    for query, pk in askable.values_list("query", "pk"):
+        candidates[query].append(pk)
+    for query, left, right in queued_pairs(batch, grading=is_grading(project)):
+        queued[query].add((left, right))
+    answers = latest_answers(project, Judgment.objects.filter(query__in=batch))
+    judged = set(authors_by_item(answers.counting_for(Purpose.OVERLAP)))
 
     choose = _grades if is_grading(project) else _pairs
-    surveys = survey(project, [pk for _, pk in batch])
-    pairs = [(pk, *item) for _, pk in batch if pk in surveys for item in choose(surveys[pk])]
-    queue.plain_after = list(batch[-1])
+    pairs = [(query, *item) for query in batch for item in choose(candidates[query], queued[query], judged)]
+    queue.plain_after_id = batch[-1]
     queue.plain_added |= bool(pairs)
     return pairs
 
 
-def _pairs(query: Survey) -> list[Item]:
-    count = min(RUN, most_pairs(len(query.candidates)) - len(query.queued))
-    fresh = spread_pairs(query.candidates, query.queued | query.judged, count)
-    return fresh or spread_pairs(query.candidates, query.queued, count)
+def _next_queries(project: Project, after: int | None) -> list[int]:
+    # Twin keys are digests, so this order has nothing to do with that of a file.
+    queries = Query.objects.visible(project).filter(split=Query.Split.TRAIN).order_by("twin_key", "pk")
+    if after and (last := Query.objects.filter(pk=after).first()):
+        queries = queries.filter(Q(twin_key__gt=last.twin_key) | Q(pk__gt=after), twin_key__gte=last.twin_key)
+    return list(queries.values_list("pk", flat=True)[:QUERIES_A_BATCH])
 
 
-def _grades(query: Survey) -> list[Item]:
-    unasked: list[Item] = [(pk, None) for pk in query.candidates if (pk, None) not in query.queued]
+def _pairs(candidates: list[int], queued: set[Item], judged: set[Item]) -> list[Item]:
+    count = min(STREAK, most_pairs(len(candidates)) - len(queued))
+    return spread_pairs(candidates, queued | judged, count) or spread_pairs(candidates, queued, count)
+
+
+def _grades(candidates: list[int], queued: set[Item], judged: set[Item]) -> list[Item]:
+    unasked: list[Item] = [(pk, None) for pk in candidates if (pk, None) not in queued]
     random.shuffle(unasked)
-    return ([item for item in unasked if item not in query.judged] or unasked)[: 2 * RUN]
+    return ([item for item in unasked if item not in judged] or unasked)[: 2 * STREAK]

@@ -29,7 +29,7 @@ class QueueProgress:
 def open_questions(project: Project) -> QuerySet[Question]:
     """Those that want another person, of the kind that the project asks now. Gold is not among them."""
     questions = Question.objects.filter(OPEN, project=project, grading__in=[is_grading(project)])
-    questions = questions.filter(lane__lt=Lane.GOLD)
+    questions = questions.exclude(lane=Lane.GOLD)
     if hidden_imports(project).exists():
         hidden = hidden_imports(project)
         questions = questions.exclude(left__source__in=hidden).exclude(right__source__in=hidden)
@@ -51,10 +51,9 @@ def count_waiting(project: Project, reason: Judgment.Reason) -> int:
 
 def pending_pairs(project: Project) -> list[Pair]:
     """What will be answered soon: pairs that people hold, and those that wait ahead of the plain plan."""
-    ahead = open_questions(project).filter(lane__lt=Lane.PLAIN, taken=0)[:MOST_COUNTED]
-    held = Question.objects.filter(pk__in=held_assignments(project).values("question")).exclude(
-        lane=Lane.GOLD
-    )
+    lanes = [lane for lane in Lane if Lane.PLAIN in lane.behind()]
+    ahead = open_questions(project).filter(lane__in=lanes, taken=0)[:MOST_COUNTED]
+    held = Question.objects.filter(~Q(lane=Lane.GOLD), pk__in=held_assignments(project).values("question"))
     return [pair for questions in (ahead, held) for pair in questions.values_list("query", "left", "right")]
 
 

@@ -2,12 +2,11 @@
 
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
 
 from django.db.models import F, Q
 
-from annotations.models import Assignment, Candidate, Judgment, Lane, Question
-from annotations.queue.locks import QueueState, lock_every_seat, locked_queue
+from annotations.models import Assignment, Candidate, Judgment, Lane, Question, Queue
+from annotations.queue.locks import lock_every_seat, locked_queue
 from annotations.queue.overlap import OPEN, Item, item_of, move, note_imported_answers, recount, wanted
 from projects.db.bulk import chunks, insert_rows
 from projects.models import Project
@@ -28,10 +27,6 @@ LANES = {
 }
 
 
-def batches(rows: Sequence[Any], size: int = QUESTIONS_A_TRANSACTION) -> Iterator[Sequence[Any]]:
-    return chunks(rows, size)
-
-
 def is_grading(project: Project) -> bool:
     return project.asking == Project.Asking.GRADE
 
@@ -50,6 +45,10 @@ def as_asked(project: Project, pairs: Iterable[Pair]) -> list[Pair]:
     return [(query, *item) for query, items in by_query.items() for item in items]
 
 
+def _in_batches(project: Project, pairs: Iterable[Pair]) -> Iterator[Sequence[Pair]]:
+    return chunks(as_asked(project, pairs), QUESTIONS_A_TRANSACTION)
+
+
 def queue_pairs(
     project: Project, pairs: Iterable[Pair], reason: Reason, *, overlap: int | None = None
 ) -> int:
@@ -58,14 +57,14 @@ def queue_pairs(
     A pair that was queued before is not asked again, unless `overlap` asks for more people than it had.
     """
     waiting = 0
-    for batch in chunks(as_asked(project, pairs), QUESTIONS_A_TRANSACTION):
+    for batch in _in_batches(project, pairs):
         with locked_queue(project) as queue:
             waiting += add_questions(project, queue, batch, reason, overlap=overlap)
     return waiting
 
 
 def add_questions(
-    project: Project, queue: QueueState, pairs: Sequence[Pair], reason: Reason, *, overlap: int | None = None
+    project: Project, queue: Queue, pairs: Sequence[Pair], reason: Reason, *, overlap: int | None = None
 ) -> int:
     """`queue_pairs` for a caller that holds the lock, with pairs that have been through `as_asked`."""
     lane, known = LANES[reason], find_questions(pairs)
@@ -96,7 +95,7 @@ def find_questions(pairs: Sequence[Pair]) -> dict[Item, int]:
 
 
 def _raise_priority(
-    project: Project, queue: QueueState, pks: list[int], reason: Reason, overlap: int | None
+    project: Project, queue: Queue, pks: list[int], reason: Reason, overlap: int | None
 ) -> None:
     lane = LANES[reason]
     questions = Question.objects.filter(pk__in=pks).exclude(lane=Lane.GOLD)
@@ -104,7 +103,7 @@ def _raise_priority(
         questions.update(overlap=overlap)
         questions.update(wanted=wanted(project))
     if lane != Lane.GOLD:
-        questions = questions.filter(OPEN) if overlap else questions.filter(OPEN, lane__gt=lane)
+        questions = questions.filter(OPEN) if overlap else questions.filter(OPEN, lane__in=lane.behind())
     moved = set(questions.values_list("pk", flat=True))
     move(queue, [pk for pk in pks if pk in moved], lane)
     Question.objects.filter(pk__in=moved).update(reason=reason, wanted=wanted(project))
@@ -112,7 +111,7 @@ def _raise_priority(
 
 def ask_one_more(project: Project, pairs: Iterable[Pair], reason: Reason = Reason.DISPUTED) -> None:
     """Asks one more person about pairs that nobody is waiting on, within the project's overlap."""
-    for batch in chunks(as_asked(project, pairs), QUESTIONS_A_TRANSACTION):
+    for batch in _in_batches(project, pairs):
         with locked_queue(project) as queue:
             settled = Question.objects.filter(~OPEN, pk__in=find_questions(batch).values())
             pks = list(settled.filter(extra__lt=project.overlap).values_list("pk", flat=True))
@@ -127,7 +126,7 @@ def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
     Those who answered before may be asked too; their new answer replaces the old. Gives the number queued.
     """
     judged: set[Pair] = set()
-    for changed in chunks(sorted(map(int, candidate_pks)), QUESTIONS_A_TRANSACTION):
+    for changed in chunks(sorted(map(int, candidate_pks))):
         judgments = Judgment.objects.published(project).filter(
             Q(left__in=changed) | Q(right__in=changed),
             query__in=Candidate.objects.filter(pk__in=changed).values("query"),
@@ -135,12 +134,10 @@ def judge_again(project: Project, candidate_pks: Collection[int]) -> int:
         judged.update(judgments.values_list("query", "left", "right"))
     if is_grading(project):
         stale = set(candidate_pks)
-        judged = {(query, pk, None) for query, *pair in judged for pk in pair if pk and pk in stale}
+        judged = {(query, pk, None) for query, *sides in judged for pk in stale.intersection(sides)}
 
     waiting = 0
-    for batch in chunks(
-        as_asked(project, sorted(judged, key=lambda pair: pair[:2])), QUESTIONS_A_TRANSACTION
-    ):
+    for batch in _in_batches(project, sorted(judged, key=lambda pair: pair[:2])):
         with locked_queue(project) as queue:
             questions = Question.objects.filter(pk__in=find_questions(batch).values()).exclude(lane=Lane.GOLD)
             pks = list(questions.values_list("pk", flat=True))

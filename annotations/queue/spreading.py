@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from annotations.queue.overlap import Item, item_of
 
@@ -12,14 +12,12 @@ def most_pairs(candidates: int) -> int:
     return min(math.comb(candidates, 2), candidates * max(candidates - 1, 0).bit_length())
 
 
-def spread_pairs(
-    candidates: Sequence[int], compared: Iterable[Item], count: int, *, avoid: Collection[Item] = ()
-) -> list[Item]:
+def spread_pairs(candidates: Sequence[int], compared: Iterable[Item], count: int) -> list[Item]:
     """Up to `count` new pairs. Each joins the main connected set to another, until there is only that one."""
     order = random.sample(candidates, len(candidates))
     degree = dict.fromkeys(order, 0)
     group = {candidate: {candidate} for candidate in order}
-    used = set(avoid)
+    used: set[Item] = set()
 
     def link(a: int, b: int) -> None:
         used.add(item_of(a, b))

@@ -3,25 +3,25 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotations.models import Assignment, Candidate, Gold, Judgment, Question
-from annotations.queue.locks import QueueState, lock_every_seat, locked_queue
+from annotations.models import Assignment, Candidate, Question, Queue
+from annotations.queue.locks import lock_every_seat, locked_queue
 from annotations.queue.overlap import note_imported_answers, recount, wanted
 from annotations.queue.progress import held_assignments
-from annotations.queue.queueing import add_questions, batches
 from annotations.queue.sql import stored_time
+from projects.db.bulk import chunks
 from projects.db.prepared import run
 from projects.models import Project
 
 State = Assignment.State
 
 
-def release(project: Project, queue: QueueState, assignments: QuerySet[Assignment], state: State) -> None:
+def release(project: Project, queue: Queue, assignments: QuerySet[Assignment], state: State) -> None:
     questions = set(assignments.values_list("question", flat=True))
     assignments.update(state=state)
     recount(project, queue, questions)
 
 
-def end_expired_leases(project: Project, queue: QueueState) -> None:
+def end_expired_leases(project: Project, queue: Queue) -> None:
     expired = run(
         """UPDATE annotations_seat SET lease_ends_at = NULL WHERE project_id = %s AND lease_ends_at < %s
         RETURNING annotator_id""",
@@ -33,31 +33,24 @@ def end_expired_leases(project: Project, queue: QueueState) -> None:
         release(project, queue, held, State.EXPIRED)
 
 
-def follow_project(project: Project, queue: QueueState) -> None:
+def follow_project(project: Project, queue: Queue) -> None:
     """Applies what has changed in the project since the queue last looked. Mostly that is nothing."""
     overlap = f"{project.overlap_rule} {project.overlap} {project.overlap_share}"
     screen = f"{project.asking} {project.top_grade} {project.instructions_version}"
-    if (overlap, screen) == (queue.overlap_settings, queue.screen_settings) and (
-        project.revision <= queue.revision
-    ):
+    same_settings = (overlap, screen) == (queue.overlap_settings, queue.screen_settings)
+    if same_settings and project.revision <= queue.revision:
         return
     queue.epoch += 1
     queue.plan_afresh()
 
     if overlap != queue.overlap_settings:
-        Question.objects.filter(project=project).exclude(wanted=wanted(project)).update(
-            wanted=wanted(project)
-        )
-        # A project that came from an archive has its gold, but no queue yet.
-        gold = Gold.objects.filter(project=project).order_by("query").values_list("query", "left", "right")
-        for batch in batches(list(gold) if not queue.overlap_settings else []):
-            add_questions(project, queue, batch, Judgment.Reason.GOLD)
+        questions = Question.objects.filter(project=project)
+        questions.exclude(wanted=wanted(project)).update(wanted=wanted(project))
     lock_every_seat(project)
     held = held_assignments(project)
     if screen != queue.screen_settings:
-        release(
-            project, queue, held.exclude(asking=project.asking, top_grade=project.top_grade), State.EXPIRED
-        )
+        asked_otherwise = held.exclude(asking=project.asking, top_grade=project.top_grade)
+        release(project, queue, asked_otherwise, State.EXPIRED)
         held.update(instructions_version=project.instructions_version)
     shown = Candidate.objects.published(project).filter(
         query__in=held.values("query"), retired=False, query__retired=False
@@ -69,7 +62,7 @@ def follow_project(project: Project, queue: QueueState) -> None:
 
 def count_again(project: Project, questions: QuerySet[Question]) -> None:
     """For when answers have been imported or withdrawn, or someone's answers count differently."""
-    for pks in batches(list(questions.order_by("query").values_list("pk", flat=True)), 300):
+    for pks in chunks(list(questions.order_by("query").values_list("pk", flat=True)), 300):
         with locked_queue(project) as queue:
             note_imported_answers(project, Question.objects.filter(pk__in=pks))
             recount(project, queue, pks)

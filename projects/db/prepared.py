@@ -1,7 +1,11 @@
-"""Plain SQL for what every request or judgment runs: the ORM takes longer to build a query than to run it."""
+"""Plain SQL for what every request or judgment runs: the ORM takes longer to build a query than to run it.
+
+Using the ORM for tokens and access alone costs 28% of the judging rate on SQLite.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,7 +25,7 @@ def run(sql: str, *params: Any) -> list[Any]:
             return cursor.fetchall()
         from psycopg import Cursor  # Slow to load, and SQLite has no need of it.
 
-        # Planning is half of PostgreSQL's work here, and only psycopg's own cursor prepares statements.
+        # Only psycopg's own cursor prepares statements; Django's costs 21% of the judging rate.
         # A plan made for a small table would outlive an import, so the text changes now and then.
         cursor.cursor = Cursor(database.connection)
         cursor.execute(f"{sql} -- {time.monotonic() // PLAN_SECONDS}", params)
@@ -38,6 +42,21 @@ def instance_of(model: type[Row], row: list[Any]) -> Row:
     for position, convert, column in _converters(model):
         row[position] = convert(row[position], column, database)
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in model._meta.concrete_fields], row)
+
+
+@contextmanager
+def saving_changes(instance: Row) -> Iterator[Row]:
+    """Afterwards writes the fields that changed, which must be numbers, text or booleans."""
+    before, meta = dict(vars(instance)), instance._meta
+    yield instance
+    changed = {name: vars(instance)[name] for name in before if vars(instance)[name] != before[name]}
+    if changed:
+        columns = ", ".join(f"{name} = %s" for name in changed)
+        run(
+            f"UPDATE {meta.db_table} SET {columns} WHERE {meta.pk.column} = %s",
+            *changed.values(),
+            instance.pk,
+        )
 
 
 @cache

@@ -102,11 +102,10 @@ TABLES = [
         queue.Pool,
         rewrites={"candidate_ids": _in_json(lambda pks, ids: ids.of(data.Candidate, pks).tolist())},
     ),
-    # The plain planner begins its round of the queries again, and each annotator their way along the queue.
-    Table(queue.Queue, rewrites={"state": _in_json(lambda state, ids: {**state, "plain_after": []})}),
+    Table(queue.Queue),
     Table(queue.Question),
     Table(queue.Assignment, "annotator__project"),
-    Table(queue.Seat, rewrites={"place": lambda *_: "{}"}),
+    Table(queue.Seat),
 ]
 # Written in the step that makes the project visible.
 MEMBERS = Table(team.Membership)

@@ -1,11 +1,11 @@
 from collections import Counter
-from itertools import groupby
+from itertools import combinations, groupby, starmap
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.models import Annotator, Candidate, Import, Judgment, Question
+from annotations.models import Annotator, Candidate, Import, Judgment, Query, Question
 from annotations.queue.progress import count_waiting, pending_pairs, queue_progress
 from annotations.queue.queueing import ask_one_more, judge_again, queue_pairs
 from annotations.queue.spreading import most_pairs, spread_pairs
@@ -37,7 +37,7 @@ def test_spread_pairs_stay_connected_and_never_repeat(candidates, batch):
     assert len(reached) == candidates
 
 
-def test_pairs_are_planned_in_batches_and_come_in_runs(project, judge):
+def test_pairs_are_planned_in_batches_and_come_in_streaks(project, judge):
     for number in range(30):
         add_query(project, f"q{number}", 40)
     queries = [one["query"]["id"] for one in judge.finish(50)]
@@ -264,3 +264,23 @@ def test_changed_documents_are_judged_again(project, judge):
     assert judge_again(project, [a.pk]) == 2
     assert {pair_of(one)[1] for one in judge.finish()} == {a.doc_id}
     assert Judgment.objects.filter(reason=Reason.CHANGED).count() == 2
+
+
+def test_an_undone_imported_answer_uses_up_no_overlap(project, people, configure):
+    configure(overlap_rule="fixed", overlap=1)
+    a, b = add_query(project, "q", 2)
+    add_judgment(project, a, b, 1, by="someone")
+    add_judgment(project, b, a, None, by="someone", kind=Judgment.Kind.UNDO)
+    assert len(people[0].finish()) == 1
+
+
+def test_a_long_stretch_that_cannot_be_asked_is_passed_in_few_statements(
+    project, judge, configure, django_assert_max_num_queries
+):
+    configure(planner="manual")
+    hidden, (a, b) = add_query(project, "hidden", 40), add_query(project, "wanted", 2)
+    queue_pairs(project, [*starmap(as_pair, combinations(hidden, 2)), as_pair(a, b)], Reason.REQUESTED)
+    judge.ask(0)
+    Query.objects.filter(query_id="hidden").update(retired=True)
+    with django_assert_max_num_queries(18):
+        assert [one["query"]["id"] for one in judge.take()] == ["wanted"]

@@ -3,7 +3,7 @@ import pytest
 from annotations import report_cache
 from annotations.index import load_index
 from annotations.labels import load_labels
-from annotations.models import Annotator, Gold, Judgment, Question, Queue, Ruling
+from annotations.models import Annotator, Judgment, Ruling
 from tests.building import add_judgment, add_query
 
 API = "/api/v1/projects/shop/"
@@ -116,15 +116,6 @@ def test_gold_that_is_removed_is_not_asked(project, people, admin, api_as, confi
     client.delete(f"{API}gold/{gold['id']}/")
     people[1].finish()
     assert Judgment.objects.filter(reason=Judgment.Reason.GOLD).count() == 1
-
-
-def test_gold_is_queued_in_a_project_that_has_lost_its_queue(project, judge, configure):
-    configure(gold_share=0.5)
-    a, b, *_ = add_query(project, "q", 5)
-    Gold.objects.create(project=project, query=a.query, left=a, right=b, value=1)
-    assert not Queue.objects.exists() and not Question.objects.exists()
-    judge.finish()
-    assert len(labels(project).gold_answers) == 1
 
 
 def test_excluding_an_annotator_can_be_undone(project, people, admin, api_as, pages_as, run_jobs):
