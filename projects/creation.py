@@ -35,7 +35,7 @@ def create_project(slug: str = "", name: str = "", *, by: User | None = None, **
     project.clean_fields()
     try:
         with transaction.atomic():
-            if existing := Project.with_arriving.filter(slug__iexact=slug).first():
+            if existing := Project.including_hidden.filter(slug__iexact=slug).first():
                 raise _taken(existing.slug)
             project.save()
             if by:

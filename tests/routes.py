@@ -44,7 +44,7 @@ def addresses_in(project, admin, engineer):
         "pair-set": run.pair_set_id,
         "run": run.pk,
         "job": run.job_id,
-        "arrival": run.job_id,
+        "unarchiving": run.job_id,
         "ruling": Ruling.objects.create(**verdict).pk,
         "gold": Gold.objects.create(**verdict).pk,
         "field": project.fields.first().pk,

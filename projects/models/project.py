@@ -19,7 +19,7 @@ def between(low: float, high: float) -> list[Callable[[float], None]]:
 
 class WholeProjects(models.Manager["Project"]):
     def get_queryset(self) -> models.QuerySet["Project"]:
-        return super().get_queryset().filter(arriving=False)
+        return super().get_queryset().filter(unarchiving=False)
 
 
 class Project(models.Model):
@@ -49,7 +49,7 @@ class Project(models.Model):
     name = models.CharField(max_length=120)
     simulated = models.BooleanField(default=False, help_text="Its data and its annotators are generated.")
     # Being read from an archive, and hidden from everyone until it is whole.
-    arriving = models.BooleanField(default=False, editable=False)
+    unarchiving = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # Rises when anything but a new judgment changes what counts: an import, a ruling, an exclusion.
     revision = models.PositiveIntegerField(default=0)
@@ -161,7 +161,7 @@ class Project(models.Model):
     )
 
     objects = WholeProjects()
-    with_arriving = models.Manager["Project"]()
+    including_hidden = models.Manager["Project"]()
 
     def __str__(self) -> str:
         return self.name

@@ -12,7 +12,7 @@ from projects.jobs import cancel
 from projects.jobs.api import JobSerializer
 from projects.models import Project
 from projects.web.api_views import ProjectView, validated
-from rankproj.archives.starting import arrivals, require_right_to_unarchive, start_unarchiving
+from rankproj.archives.starting import require_right_to_unarchive, start_unarchiving, unarchive_jobs
 from rankproj.archives.storing import newest_archive, start_archive
 
 
@@ -39,16 +39,16 @@ class ArchiveUploadSerializer(serializers.Serializer):
     slug = serializers.SlugField(max_length=64, required=False, help_text="By default the one that it had.")
 
 
-class ArrivalView(generics.GenericAPIView):
+class UnarchivingView(generics.GenericAPIView):
     serializer_class = JobSerializer
-    queryset = arrivals()
+    queryset = unarchive_jobs()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         require_right_to_unarchive(cast(User, request.user))
 
 
-class ArrivalList(ArrivalView):
+class UnarchivingList(UnarchivingView):
     parser_classes = [parsers.MultiPartParser]
 
     @extend_schema(request=ArchiveUploadSerializer, responses={202: JobSerializer})
@@ -59,13 +59,13 @@ class ArrivalList(ArrivalView):
         return Response(JobSerializer(job).data, status=status.HTTP_202_ACCEPTED)
 
 
-class ArrivalDetail(ArrivalView):
+class UnarchivingDetail(UnarchivingView):
     def get(self, request: Request, pk: int) -> Response:
         """How far an archive's import has come. Once `done`, its `result` has the `project` and `notes`."""
         return Response(JobSerializer(self.get_object()).data)
 
 
-class ArrivalCancel(ArrivalView):
+class UnarchivingCancel(UnarchivingView):
     @extend_schema(request=None)
     def post(self, request: Request, pk: int) -> Response:
         """Cancel an archive's import. Nothing of it is kept."""

@@ -27,7 +27,7 @@ def unarchive(job: RunningJob) -> None:
 
 
 @periodic(3600)
-def delete_failed_arrivals() -> None:
+def delete_failed_projects() -> None:
     for job in old_failures():
         give_up(job)
         job.project.delete()

@@ -11,7 +11,7 @@ from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from projects.web.errors import Refusal
 from rankproj.archives.api import archive_response
-from rankproj.archives.starting import arrivals, require_right_to_unarchive, start_unarchiving
+from rankproj.archives.starting import require_right_to_unarchive, start_unarchiving, unarchive_jobs
 from rankproj.archives.storing import start_archive
 
 
@@ -38,12 +38,12 @@ def unarchive(request: HttpRequest) -> HttpResponse:
     form = ArchiveForm(request.POST, request.FILES) if request.method == "POST" else ArchiveForm()
     if form.is_valid():
         try:
-            return redirect("arrival", start_unarchiving(**form.cleaned_data, user=user).pk)
+            return redirect("unarchiving", start_unarchiving(**form.cleaned_data, user=user).pk)
         except (Refusal, ValidationError) as error:
             form.add_error(None, error if isinstance(error, ValidationError) else str(error))
     return render(request, "rankproj/unarchive.html", {"form": form})
 
 
-def arrival(request: HttpRequest, pk: int) -> HttpResponse:
+def unarchiving(request: HttpRequest, pk: int) -> HttpResponse:
     require_right_to_unarchive(cast(User, request.user))
-    return render(request, "rankproj/arrival.html", {"job": get_object_or_404(arrivals(), pk=pk)})
+    return render(request, "rankproj/unarchiving.html", {"job": get_object_or_404(unarchive_jobs(), pk=pk)})

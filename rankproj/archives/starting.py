@@ -37,18 +37,18 @@ def start_unarchiving(file: File | Path, slug: str = "", user: User | None = Non
         slug = slug or archive.slug
     Project._meta.get_field("slug").clean(slug, None)
     refuse_taken(slug)
-    key = f"arriving-{uuid4().hex}"
+    key = f"unarchiving-{uuid4().hex}"
     place = (
         {"path": str(file.resolve())}
         if isinstance(file, Path)
         else {"stored": default_storage.save(f"{FOLDER}/{key}.zip", file)}
     )
     with transaction.atomic():
-        project = Project.objects.create(slug=key, name=slug, arriving=True)
+        project = Project.objects.create(slug=key, name=slug, unarchiving=True)
         return enqueue(project, "unarchive", {"slug": slug, **place}, user=user)
 
 
-def arrivals() -> QuerySet[Job]:
+def unarchive_jobs() -> QuerySet[Job]:
     return Job.objects.filter(kind="unarchive")
 
 
@@ -68,4 +68,6 @@ def give_up(job: Job) -> None:
 
 
 def old_failures() -> QuerySet[Job]:
-    return arrivals().filter(project__arriving=True, finished_at__lt=timezone.now() - FAILURE_KEPT_FOR)
+    return unarchive_jobs().filter(
+        project__unarchiving=True, finished_at__lt=timezone.now() - FAILURE_KEPT_FOR
+    )

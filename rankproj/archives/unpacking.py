@@ -45,7 +45,7 @@ def refuse_taken(slug: str) -> None:
 
 def clear(project: Project) -> None:
     """Deletes what an attempt that did not finish has written."""
-    assert project.arriving
+    assert project.unarchiving
     for table in reversed(TABLES):
         rows = table.rows_of(project).order_by().values_list("pk", flat=True)
         while pks := list(rows[: ROWS_A_TRANSACTION // 5]):
@@ -139,7 +139,7 @@ class _Unpacker:
         refuse_taken(slug)
         (columns,) = self.archive.batches(PROJECT)
         values = {name: value for name, (value,) in columns.items()} | {"id": self.project.pk, "slug": slug}
-        project = Project(**values | {"arriving": False})
+        project = Project(**values | {"unarchiving": False})
         project.clean_fields()
         # The archive's times are in UTC, and SQLite's form of them does not say so.
         project.created_at = project.created_at.replace(tzinfo=UTC)

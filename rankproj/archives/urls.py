@@ -7,10 +7,10 @@ pages = [path("archive/", views.archive, name="archive")]
 api = [path("archive/", endpoints.ProjectArchive.as_view(), name="api-archive")]
 site_pages = [
     path("archives/", views.unarchive, name="unarchive"),
-    path("archives/<int:pk>/", views.arrival, name="arrival"),
+    path("archives/<int:pk>/", views.unarchiving, name="unarchiving"),
 ]
 site_api = [
-    path("archives/", endpoints.ArrivalList.as_view(), name="api-arrivals"),
-    path("archives/<int:pk>/", endpoints.ArrivalDetail.as_view(), name="api-arrival"),
-    path("archives/<int:pk>/cancel/", endpoints.ArrivalCancel.as_view(), name="api-arrival-cancel"),
+    path("archives/", endpoints.UnarchivingList.as_view(), name="api-unarchive"),
+    path("archives/<int:pk>/", endpoints.UnarchivingDetail.as_view(), name="api-unarchiving"),
+    path("archives/<int:pk>/cancel/", endpoints.UnarchivingCancel.as_view(), name="api-unarchiving-cancel"),
 ]

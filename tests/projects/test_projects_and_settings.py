@@ -63,7 +63,7 @@ def test_every_setting_is_on_the_page():
         "id",
         "slug",
         "simulated",
-        "arriving",
+        "unarchiving",
         "created_at",
         "revision",
         "instructions_version",

@@ -19,7 +19,7 @@ NEEDED = {
         exclusions exclude-annotator find-pair review-pair archive api-archive api-members api-member
         api-password-link api-invitations api-invitation api-disputes api-rulings api-ruling api-gold
         api-one-gold fields""",
-    "superuser": "unarchive arrival api-arrivals api-arrival api-arrival-cancel",
+    "superuser": "unarchive unarchiving api-unarchive api-unarchiving api-unarchiving-cancel",
     "annotator admin": "api-project",
     "engineer annotator": "api-judgments",
     "engineer admin": "api-field api-annotator-standing",
@@ -78,7 +78,7 @@ def test_each_route_lets_in_those_with_the_right_and_nobody_else(address, annota
                     right = is_turned_away(response)
                 else:
                     exists = status != 404 or route.name.endswith(
-                        ("token", "arrival", "arrival-cancel", "archive", "chart")
+                        ("token", "unarchiving", "unarchiving-cancel", "archive", "chart")
                     )
                     right = exists and status < 500 and not is_turned_away(response)
                 if not right:

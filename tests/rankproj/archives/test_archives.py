@@ -19,7 +19,7 @@ from projects.configuration import change_settings
 from projects.jobs.runner import run_job
 from projects.models import Job, Project
 from rankproj.archives import unpacking
-from rankproj.archives.jobs import delete_failed_arrivals
+from rankproj.archives.jobs import delete_failed_projects
 from rankproj.archives.starting import FAILURE_KEPT_FOR, start_unarchiving
 from rankproj.archives.tables import CARRIED, LEFT_OUT, PROJECT
 from rankproj.exports.catalogue import open_export
@@ -240,10 +240,10 @@ def test_a_failure_is_forgotten_after_a_day(small, archived, run_jobs, settings)
     run_jobs()
     job.refresh_from_db()
     assert "already a project" in job.error
-    assert not list(settings.MEDIA_ROOT.rglob("arriving-*"))
+    assert not list(settings.MEDIA_ROOT.rglob("unarchiving-*"))
     Job.objects.filter(pk=job.pk).update(finished_at=job.finished_at - FAILURE_KEPT_FOR)
-    delete_failed_arrivals()
-    assert Project.with_arriving.count() == 2
+    delete_failed_projects()
+    assert Project.including_hidden.count() == 2
 
 
 def test_by_api_and_by_page(small, admin, engineer, api_as, pages_as, run_jobs, settings):
