@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 from django.db import models
 
+from annotations.data.changes import note_candidates_changed
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.importing.staging import clear_rows, newest_pk
 from annotations.models import Gold, Import, Judgment, Query, Ruling
@@ -34,6 +35,7 @@ HOLD_NO_IDS = {
     "annotations.document": {"content"},
     "annotations.featureblock": {"values"},
     "annotations.scoreblock": {"scores"},
+    "annotations.shapingqueries": {"fingerprints"},
     "training.pairset": {"options", "summary", "feature_names", "feature_state", "features", "arrays"},
     "training.run": {"options"},
     "training.modelversion": {"file", "details", "baselines"},
@@ -76,6 +78,7 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     ]:
         answer = {"assignment": assignment["id"], "choice": "left", "key": uuid.uuid4(), "comment": "ü\n"}
         assert client.post("/api/v1/projects/shop/judgments/", answer).status_code == 201
+    note_candidates_changed(project, query=a.query_id)
     start_run(project, {"kind": "ranknet"}, admin)
     run_jobs()
     Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
