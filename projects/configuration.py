@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from projects.edits import Values, intended_changes
 from projects.models import EarlierInstructions, Project
 
 # What judging needs. The rest would tell an annotator how pairs are chosen, repeated and checked.
@@ -20,14 +21,18 @@ SETTING_GROUPS = {
 SETTINGS = [name for group in SETTING_GROUPS.values() for name in group]
 
 
+def settings_of(project: Project) -> dict[str, Any]:
+    return {name: getattr(project, name) for name in SETTINGS}
+
+
 @transaction.atomic
-def change_settings(project: Project, changes: dict[str, Any], *, by: User | None = None) -> Project:
-    """Writes only what differs, and gives the project as it now is."""
+def change_settings(
+    project: Project, changes: Values, *, expected: Values | None = None, by: User | None = None
+) -> Project:
+    """Writes only what differs, also from the `expected` settings, and gives the project as it now is."""
     project = project.locked()
-    changed = {
-        name: value for name, value in changes.items() if _plain(value) != _plain(getattr(project, name))
-    }
-    if name := _plain(changed.get("current_ranking")):
+    changed = intended_changes(_plain(changes), _plain(expected or {}), _plain(settings_of(project)))
+    if name := changed.get("current_ranking"):
         _check_ranking(project, name)
     if "instructions" in changed:
         EarlierInstructions.objects.create(
@@ -35,7 +40,7 @@ def change_settings(project: Project, changes: dict[str, Any], *, by: User | Non
         )
         changed["instructions_version"] = project.instructions_version + 1
     for name, value in changed.items():
-        setattr(project, name, _plain(value))
+        setattr(project, name, value)
     project.clean_fields()
     project.save(update_fields=changed)
     if changed.keys() & {"weigh_annotators", "current_ranking"}:
@@ -49,6 +54,7 @@ def _check_ranking(project: Project, name: str) -> None:
         raise ValidationError({"current_ranking": f"There is no ranking “{name}”. {known}"})
 
 
-def _plain(value: Any) -> Any:
+def _plain(values: Values) -> Values:
     """A browser sends text back with its own line ends, which is no change."""
-    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else value
+    texts = {name: value for name, value in values.items() if isinstance(value, str)}
+    return {**values, **{name: text.replace("\r\n", "\n").strip() for name, text in texts.items()}}

@@ -1,16 +1,19 @@
+import json
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from rest_framework.exceptions import ValidationError
 
-from annotations.data.fields import change_fields
+from annotations.data.fields import CHANGEABLE, change_fields
 from annotations.data.fields_api import FieldSerializer
 from annotations.data.shown_content import current_contents, show
 from annotations.models import Candidate, Field, Query
 from projects.access import MemberRequest, project_page
 from projects.configuration import change_settings
+from projects.edits import expected_by_page, intended_changes
 from projects.models import Project, Role
 from projects.web.errors import Refusal
 
@@ -23,11 +26,7 @@ _FIELD = FieldSerializer()
 def fields(request: MemberRequest, project: Project) -> HttpResponse:
     everything = list(Field.objects.visible(project))
     if request.method == "POST":
-        # A field that an import has added since the form was drawn is left as it is.
-        in_form = set(request.POST.get("listed", "").split())
-        listed = [field for field in everything if str(field.pk) in in_form]
-        change_fields(project, {field: _posted(request.POST, field) for field in listed})
-        change_settings(project, {"highlight_terms": "highlight_terms" in request.POST}, by=request.user)
+        _save(request, everything)
         messages.success(request, "The fields are saved.")
         return redirect("fields", project.slug)
     packed = [field for field in everything if field.packed]
@@ -35,12 +34,34 @@ def fields(request: MemberRequest, project: Project) -> HttpResponse:
     in_grid = {field.pk for field in features}
     context = {
         "everything": everything,
+        "expected": json.dumps(_values(project, everything)),
         "table": [field for field in everything if field.pk not in in_grid],
         "features": features,
         "types": Field.Type.choices,
         "preview": _preview(project),
     }
     return render(request, "annotations/fields.html", context)
+
+
+@transaction.atomic
+def _save(request: MemberRequest, everything: list[Field]) -> None:
+    project, form, expected = request.project, request.POST, expected_by_page(request)
+    # A field that an import has added since the form was drawn is left as it is.
+    listed = {_label(field): field for field in everything if _label(field) in expected}
+    wanted = {label: _posted(form, field) for label, field in listed.items()}
+    changes = intended_changes(wanted, expected, _values(project, everything))
+    change_fields(project, {listed[label]: values for label, values in changes.items()})
+    highlighting = {"highlight_terms": "highlight_terms" in form}
+    change_settings(project, highlighting, expected=expected, by=request.user)
+
+
+def _label(field: Field) -> str:
+    return f"Field {field.name}"
+
+
+def _values(project: Project, fields: list[Field]) -> dict[str, Any]:
+    values = {_label(field): {name: getattr(field, name) for name in CHANGEABLE} for field in fields}
+    return {**values, "highlight_terms": project.highlight_terms}
 
 
 def _posted(form: QueryDict, field: Field) -> dict[str, Any]:

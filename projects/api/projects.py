@@ -50,6 +50,18 @@ class NewProjectSerializer(ProjectSerializer):
         extra_kwargs = {"name": {"required": False}}
 
 
+class SettingsChangeSerializer(ProjectSerializer):
+    expected = serializers.DictField(
+        write_only=True,
+        required=False,
+        help_text="The settings as you read them. Those that you send unchanged are left as they now are, "
+        "and changing one that someone else has changed is refused with 409.",
+    )
+
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "expected"]
+
+
 class EarlierInstructionsSerializer(serializers.ModelSerializer):
     replaced_by = serializers.CharField(source="replaced_by.username", read_only=True, allow_null=True)
 
@@ -90,9 +102,11 @@ class ProjectDetail(ProjectView):
         """A project and its settings."""
         return _shown_to(self.user, self.project)
 
+    @extend_schema(request=SettingsChangeSerializer)
     def patch(self, request: Request, **kwargs: Any) -> Response:
         """Change some settings. New instructions get the next version number."""
-        change_settings(self.project, validated(ProjectSerializer, request.data, partial=True), by=self.user)
+        changes = validated(SettingsChangeSerializer, request.data, partial=True)
+        change_settings(self.project, changes, expected=changes.pop("expected", None), by=self.user)
         return _shown_to(self.user, self.project)
 
 

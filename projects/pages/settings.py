@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -8,7 +9,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from projects.access import MemberRequest, project_page
-from projects.configuration import SETTING_GROUPS, SETTINGS, change_settings
+from projects.configuration import SETTING_GROUPS, SETTINGS, change_settings, settings_of
+from projects.edits import Outdated, expected_by_page
 from projects.models import Project, Role
 from projects.pages.forms import posted
 
@@ -63,9 +65,19 @@ class SettingsForm(forms.ModelForm):
 def project_settings(request: MemberRequest, project: Project) -> HttpResponse:
     # A copy, because a form writes even rejected input to its instance.
     form = SettingsForm(posted(request), instance=Project.objects.get(pk=project.pk))
+    expected = settings_of(project) | expected_by_page(request)
     if form.is_valid():
-        change_settings(project, form.cleaned_data, by=request.user)
-        messages.success(request, "The settings are saved.")
-        return redirect("settings", project.slug)
+        try:
+            change_settings(project, form.cleaned_data, expected=expected, by=request.user)
+        except Outdated as outdated:
+            expected[outdated.name] = getattr(project, outdated.name)
+            newer = form.fields[outdated.name].prepare_value(expected[outdated.name])
+            form.add_error(
+                outdated.name, f"Since you opened this page it became “{newer}”. Save again to replace that."
+            )
+        else:
+            messages.success(request, "The settings are saved.")
+            return redirect("settings", project.slug)
     earlier = project.earlier_instructions.select_related("replaced_by")
-    return render(request, "projects/settings.html", {"form": form, "earlier": earlier})
+    context = {"form": form, "expected": json.dumps(expected), "earlier": earlier}
+    return render(request, "projects/settings.html", context)

@@ -8,7 +8,8 @@ API, PAGE = "/api/v1/projects/shop/", "/p/shop/settings/"
 
 
 def form_as_shown(pages):
-    values = {field.name: field.value() for field in pages.get(PAGE).context["form"]}
+    context = pages.get(PAGE).context
+    values = {field.name: field.value() for field in context["form"]} | {"expected": context["expected"]}
     return {name: value for name, value in values.items() if value is not False}
 
 
@@ -122,3 +123,33 @@ def test_a_bad_setting_is_named_and_nothing_is_saved(admin, api_as, change):
     refused = api_as(admin).patch(API, {"lease_minutes": 3, **change})
     assert (refused.status_code, list(refused.json()["error"]["fields"])) == (400, list(change))
     assert Project.objects.values().get() == before
+
+
+def test_a_page_opened_earlier_saves_only_what_was_changed_on_it(project, admin, pages_as, api_as):
+    pages = pages_as(admin)
+    form = form_as_shown(pages) | {"name": "Store"}
+    api_as(admin).patch(API, {"overlap": 5, "instructions": "Newer.", "highlight_terms": False})
+    assert [pages.post(PAGE, form).status_code for _ in range(2)] == [302, 302]
+    project.refresh_from_db()
+    assert (project.name, project.overlap, project.instructions) == ("Store", 5, "Newer.")
+    assert (project.highlight_terms, project.instructions_version) == (False, 2)
+
+
+def test_two_changes_to_one_setting_are_shown_before_one_replaces_the_other(project, admin, pages_as, api_as):
+    pages = pages_as(admin)
+    form = form_as_shown(pages) | {"name": "Store", "overlap": 2}
+    api_as(admin).patch(API, {"overlap": 5, "lease_minutes": 30})
+    refused = pages.post(PAGE, form)
+    assert "it became “5”" in refused.text
+    assert Project.objects.values_list("name", "overlap").get() == ("Shop", 5)
+    pages.post(PAGE, form | {"expected": refused.context["expected"]})
+    assert Project.objects.values_list("name", "overlap", "lease_minutes").get() == ("Store", 2, 30)
+
+
+def test_a_program_can_say_which_settings_it_read(project, admin, api_as):
+    api = api_as(admin)
+    read = api.get(API).json()
+    api.patch(API, {"overlap": 5})
+    assert api.patch(API, {**read, "name": "Store", "expected": read}).json()["overlap"] == 5
+    refused = api.patch(API, {"overlap": 2, "expected": read})
+    assert (refused.status_code, api.get(API).json()["overlap"]) == (409, 5)

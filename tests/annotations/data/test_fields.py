@@ -12,7 +12,7 @@ def pks(project):
 
 
 def test_the_page_sets_what_the_desk_shows(pks, admin, pages_as, judge):
-    form = {"listed": " ".join(map(str, pks.values()))}
+    form = {"expected": pages_as(admin).get("/p/shop/data/fields/").context["expected"]}
     for name, kind, position in [("title", "text", 3), ("body", "markdown", 2), ("price", "number", 1)]:
         form |= {f"type-{pks[name]}": kind, f"position-{pks[name]}": position}
     form |= {f"shown-{pks['body']}": "on", f"shown-{pks['price']}": "on"}
@@ -44,3 +44,15 @@ def test_an_imported_feature_can_be_shown_too(pks, admin, api_as, judge):
     api_as(admin).patch(f"/api/v1/projects/shop/fields/{pks['f1']}/", {"shown": True})
     [assignment] = judge.take()
     assert {assignment[side]["fields"]["f1"] for side in ("left", "right")} == {9.99, 2}
+
+
+def test_a_page_opened_earlier_does_not_show_a_field_that_was_hidden_since(pks, admin, pages_as, api_as):
+    pages, page = pages_as(admin), "/p/shop/data/fields/"
+    form = {"expected": pages.get(page).context["expected"]}
+    for field in Field.objects.all():
+        form |= {f"{name}-{field.pk}": "on" for name in ("shown", "feature") if getattr(field, name)}
+    api_as(admin).patch(f"/api/v1/projects/shop/fields/{pks['body']}/", {"shown": False})
+    assert pages.post(page, form | {f"position-{pks['title']}": 9}).status_code == 302
+    assert (Field.objects.get(name="title").position, Field.objects.get(name="body").shown) == (9, False)
+    assert pages.post(page, form | {f"position-{pks['body']}": 9}).status_code == 409
+    assert pages.post(page, form | {"expected": "["}).status_code == 400
