@@ -10,8 +10,10 @@ from projects.models import Project
 
 class Purpose(IntFlag):
     TRAINING = auto()
-    # Held-out relevance, and every other figure that says how good a ranking is.
+    # Held-out relevance, and the NDCG and other measures that rest on it.
     RELEVANCE = auto()
+    # Which of two systems people side with.
+    WIN_RATES = auto()
     AGREEMENT = auto()
     # Using up the number of people that a question is put to.
     OVERLAP = auto()

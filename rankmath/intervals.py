@@ -7,7 +7,6 @@ import numpy as np
 
 LEVEL = 0.95
 NORMAL_QUANTILE = 1.959964  # leaves 2.5% in each tail
-POWER_QUANTILE = 0.841621  # 80% power
 TIE_TOLERANCE = 1e-9
 
 
@@ -70,13 +69,13 @@ def share_interval(hits: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np
 
 
 def paired_test(first: np.ndarray, second: np.ndarray) -> PairedTest:
-    """The two-sided paired t-test of `first - second`, over the queries that both score."""
+    """The two-sided paired t-test of `first - second`, over the queries that both score from 0 to 1."""
     from scipy.special import stdtr
 
     differences = np.asarray(first, dtype=np.float64) - second
     differences = differences[~np.isnan(differences)]
     differences[np.abs(differences) < TIE_TOLERANCE] = 0
-    mean, low, high, n = mean_interval(differences)
+    mean, low, high, n = mean_interval(differences, (-1, 1))
     deviation = float(differences.std(ddof=1)) if n > 1 else math.nan
     if deviation == 0:
         p_value = 1.0 if mean == 0 else 0.0
@@ -93,15 +92,3 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     corrected = np.full(len(p_values), np.nan)
     corrected[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
     return corrected
-
-
-def queries_needed(test: PairedTest, comparisons: int = 1) -> int | None:
-    """How many more queries give an 80% chance of a verdict, if the difference seen is the true one."""
-    from scipy.special import ndtri
-
-    if not (abs(test.difference) > TIE_TOLERANCE and test.deviation > 0):
-        return None
-    z = float(ndtri(1 - (1 - LEVEL) / (2 * comparisons)))
-    # The last term makes up for the t-test estimating its own deviation (Guenther, 1981).
-    total = ((z + POWER_QUANTILE) * test.deviation / test.difference) ** 2 + z**2 / 2
-    return max(math.ceil(total) - test.queries, 0)

@@ -79,7 +79,7 @@ class SystemsView(ReportView):
 
     @documented(SystemsReport)
     def get(self, request: Request, **kwargs: Any) -> HttpResponse:
-        """Win rates by the system that made each candidate."""
+        """Win rates of the systems that made the candidates, or else of the imported rankings."""
         report = systems_report(self.project, wait=False)
         return self.answer(report, report["systems"] + report["head_to_head"])
 

@@ -20,11 +20,11 @@ class MetricChoices(serializers.Serializer):
 
 
 class RankingChoices(MetricChoices):
-    ranking = optional_text("A ranking's id or name. By default, the newest model's.")
+    ranking = optional_text("A ranking's id or name. By default the newest model, or else the newest run.")
 
 
 class ComparisonChoices(RankingChoices):
-    against = optional_text("The ranking to compare with. By default, the strongest baseline.")
+    against = optional_text("The ranking to compare with. By default the current ranking.")
 
 
 class TrecChoices(RankingChoices):

@@ -6,13 +6,14 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
+from annotations.data.rankings import visible_rankings
 from evaluation.charts import interval_chart
 from evaluation.held_out import charts, choices
 from evaluation.held_out.pooling import POOLED, start_pooling
 from evaluation.held_out.query_table import QueryTable
 from evaluation.held_out.relevance import Status
 from evaluation.held_out.reports import comparison_of, report_of
-from evaluation.held_out.scoreboard import Rankings, Scoreboard, load_scoreboard
+from evaluation.held_out.scoreboard import Scoreboard, load_scoreboard
 from evaluation.held_out.systems import systems_report
 from evaluation.held_out.trec import trec_report
 from evaluation.report_page import ROWS_A_PAGE, Context, chosen, report_page
@@ -97,7 +98,7 @@ def systems(request: MemberRequest, project: Project) -> Context:
 
 @report_page("evaluation/trec.html")
 def trec(request: MemberRequest, project: Project) -> Context:
-    choice, rankings = chosen(choices.TrecChoices, request.GET), Rankings(project).all[:-1]
+    choice, rankings = chosen(choices.TrecChoices, request.GET), list(visible_rankings(project))
     if not rankings:
         return {}
     found = trec_report(project, wait=False, **choice)

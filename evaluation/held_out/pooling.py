@@ -5,12 +5,11 @@ from itertools import pairwise
 import numpy as np
 from django.contrib.auth.models import User
 
-from annotations.data.rankings import load_scores
 from annotations.models import Ranking
 from annotations.queue.held_out_plan import add_to_pools
 from evaluation.held_out.relevance import Status
 from evaluation.held_out.scoreboard import Named, Rankings
-from evaluation.held_out.scoring import load_held_out
+from evaluation.held_out.scoring import load_held_out, scores_of
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
 from projects.web.errors import Refusal
@@ -36,7 +35,7 @@ def pool_top_results(job: RunningJob) -> None:
     index = held.index
     top = np.zeros(len(index), dtype=bool)
     for ranking in Ranking.objects.filter(project=job.project, pk__in=job.params["rankings"]):
-        scores = load_scores(ranking, index)
+        scores = scores_of(ranking, index)
         top |= (mean_ranks(scores, index.offsets) <= DEPTH + 0.5) & ~np.isnan(scores)
     started = ~np.isin(held.relevance.status, [Status.UNJUDGED, Status.TWIN])
     # What is judged already joins too, so that new pairs connect with the old.

@@ -13,8 +13,8 @@ from rankmath.fitting.soft_targets import mean_grades, vote_pairs
 from rankmath.metrics import measures
 from rankmath.metrics.bradley_terry import TOP_GRADE, preference_grades
 
-# With fewer grades than this in a longer list, a query of zeros is not blamed on the retriever.
-ZEROS_TO_BLAME_RETRIEVER = 5
+# With fewer grades than this in a longer list, a query of zeros only shows no order.
+ZEROS_FOR_NOTHING_RELEVANT = 5
 
 
 class Source(models.TextChoices):
@@ -28,8 +28,9 @@ class Status(models.IntegerChoices):
     COUNTED = 0, "Counted"
     UNJUDGED = 1, "Not judged yet"
     NO_ORDER = 2, "Judgments show no order"
-    NOTHING_RELEVANT = 3, "Nothing relevant retrieved"
+    NOTHING_RELEVANT = 3, "Nothing relevant found"
     TWIN = 4, "Has a twin in training"
+    LEARNED = 5, "Once a training query"
 
     @property
     def key(self) -> str:
@@ -81,7 +82,7 @@ def _from_grades(index: CandidateIndex, answers: Answers) -> Relevance:
         [
             judged == 0,
             measures.has_order(measures.gains(grades), offsets),
-            all_zero & (judged >= np.minimum(np.diff(offsets), ZEROS_TO_BLAME_RETRIEVER)),
+            all_zero & (judged >= np.minimum(np.diff(offsets), ZEROS_FOR_NOTHING_RELEVANT)),
         ],
         [Status.UNJUDGED, Status.COUNTED, Status.NOTHING_RELEVANT],
         Status.NO_ORDER,
@@ -93,8 +94,9 @@ def _from_preferences(index: CandidateIndex, answers: Answers) -> Relevance:
     votes = answers.preferences
     query, count = index.query_of_row[votes.left], len(index.query_pks)
     total = np.bincount(query, votes.weight, count)
-    neither = np.bincount(query, votes.weight * votes.neither, count) / np.where(total > 0, total, 1)
-    pairs = vote_pairs(votes.left, votes.right, votes.value, votes.weight)
+    pairs, neither = (
+        vote_pairs(some.left, some.right, some.value, some.weight) for some in (votes, votes[votes.neither])
+    )
     found = preference_grades(pairs, index.offsets, neither)
     status = np.select(
         [total == 0, found.irrelevant, found.no_order],

@@ -25,12 +25,13 @@ class Measures(TypedDict):
 
 
 class RankingScore(TypedDict):
-    """One ranking on the held-out queries. Chance has the id 0."""
+    """One ranking on the held-out queries. Chance has the id 0. The `current` one is what users get today."""
 
     id: int
     name: str
     description: str
     kind: Literal["model", "imported", "baseline", "chance"]
+    current: bool
     ndcg: Number
     ndcg_ci: Interval
     judged_share: Number
@@ -52,7 +53,6 @@ class Difference(TypedDict):
     outcome: Outcome
     verdict: str
     thin: bool
-    more_queries: int | None
 
 
 class Baseline(RankingScore, Difference):
@@ -78,6 +78,7 @@ class Basis(TypedDict):
     queries: int
     chance: Number
     counts: Counts
+    depth: str
     conventions: dict[str, str]
     freshness: Freshness
 

@@ -3,7 +3,14 @@
 import numpy as np
 
 from annotations.models import Ranking
-from evaluation.held_out.report_types import Baseline, Comparison, HeldOutReport, QueryScore, Slice
+from evaluation.held_out.report_types import (
+    Baseline,
+    Comparison,
+    HeldOutReport,
+    QueryScore,
+    RankingScore,
+    Slice,
+)
 from evaluation.held_out.scoreboard import CHANCE, Named, Scoreboard, load_scoreboard
 from evaluation.held_out.scoring import mean_figure
 from evaluation.held_out.verdicts import Side, differences
@@ -52,7 +59,9 @@ def comparison_of(board: Scoreboard) -> Comparison:
 
 def report_text(report: HeldOutReport) -> str:
     """The report for a terminal."""
-    width = max(len(one["name"]) for one in (report, *report["baselines"]))
+    scored: list[RankingScore] = [report, *report["baselines"]]
+    names = [one["name"] + (" (current)" if one["current"] else "") for one in scored]
+    width = max(map(len, names))
     counts = report["counts"]
     left_out = ", ".join(f"{n:,} {why.replace('_', ' ')}" for why, n in counts["left_out"].items() if n)
     lines = [
@@ -62,17 +71,20 @@ def report_text(report: HeldOutReport) -> str:
         f"{'':{width}}   NDCG  {'95% interval':14}  Judged  Lead",
     ]
     leads = ["", *(f"{signed(one['difference'])} {one['outcome']}" for one in report["baselines"])]
-    for one, lead in zip((report, *report["baselines"]), leads, strict=True):
+    for name, one, lead in zip(names, scored, leads, strict=True):
         figures = (
             f"{figure(one['ndcg']):>5}  {interval(one['ndcg_ci']):14}  {percent(one['judged_share']):>6}"
         )
-        lines.append(f"{one['name']:{width}}  {figures}  {lead}".rstrip())
-    return "\n".join([*lines, "", report["verdict"]])
+        lines.append(f"{name:{width}}  {figures}  {lead}".rstrip())
+    return "\n".join([*lines, "", *filter(None, [report["depth"], report["verdict"]])])
 
 
 def _side(board: Scoreboard, ranking: Ranking, queries: np.ndarray | slice = slice(None)) -> Side:
-    share = mean_figure(board.judged_share(ranking)[queries])["mean"] if ranking.pk else None
-    return Side(ranking.name if ranking.pk else "chance", board.ndcg(ranking)[queries], share)
+    ndcg, shares = board.ndcg(ranking)[queries], board.judged_share(ranking)[queries]
+    if not ranking.pk:
+        return Side("chance", ndcg)
+    omitted = ~np.isnan(ndcg) & np.isnan(shares)
+    return Side(ranking.name, ndcg, mean_figure(shares)["mean"], int(omitted.sum()))
 
 
 def _slices(board: Scoreboard) -> list[Slice]:

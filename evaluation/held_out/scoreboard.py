@@ -1,16 +1,16 @@
 """Every ranking scored on the same held-out queries and labels. Reports and comparisons are read from it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from annotations.data.rankings import load_scores, visible_rankings
+from annotations.data.current_ranking import current_ranking
+from annotations.data.rankings import visible_rankings
 from annotations.models import Ranking
 from annotations.report_cache import Figures, Parts, ReportKind
 from evaluation.held_out.report_types import Basis, RankingScore
-from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name
+from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name, scores_of
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath import groups
@@ -24,12 +24,14 @@ QUERY_TEXT_KEPT = 300
 Named = Ranking | int | str | None
 
 
-def _compute(project: Project, k: int, source: str | None, rankings: list[int]) -> Parts:
-    held = load_held_out(project, source)
+def _compute(project: Project, k: int, source: str | None, compared: list[int], others: list[int]) -> Parts:
+    """The `compared` rankings share their queries. One of the `others` may be scored on fewer."""
+    rankings = Ranking.objects.filter(project=project)
+    held = load_held_out(project, source, rankings.filter(pk__in=compared))
     index, parts = held.index, Parts()
-    for ranking in (CHANCE, *Ranking.objects.filter(project=project, pk__in=rankings)):
-        scores = load_scores(ranking, index) if ranking.pk else np.zeros(len(index))
-        parts |= _score(held, ranking, scores, k)
+    for ranking in (CHANCE, *rankings.filter(pk__in=compared + others)):
+        fair = held.fair_to(ranking) if ranking.pk in others else held
+        parts |= _score(fair, ranking, scores_of(ranking, index), k)
     described = {pk: rest for pk, *rest in index.queries.values_list("pk", "text", "tags")}
     texts, tagged = [], defaultdict(list)
     for position, pk in enumerate(index.query_pks.tolist()):
@@ -45,6 +47,7 @@ def _compute(project: Project, k: int, source: str | None, rankings: list[int]) 
             "queries": held.relevance.counted.sum(),
             "chance": parts["score_0"]["ndcg"],
             "counts": held.counts(),
+            "depth": held.depth(),
             "conventions": held.conventions(),
         },
         "annotator_agreement": held.annotator_agreement(),
@@ -85,16 +88,23 @@ class Rankings:
 
     def __init__(self, project: Project) -> None:
         self.all = [*visible_rankings(project), CHANCE]
+        self.current = current_ranking(project)
         self.models = [one for one in self.all if one.kind == Ranking.Kind.MODEL]
         self.recent_models = [one for one in self.models if not one.scoring_error][-RECENT_MODELS:]
         self.baselines = [one for one in self.all if one.kind != Ranking.Kind.MODEL]
 
+    def rivals_of(self, ranking: Ranking) -> list[Ranking]:
+        """What a report sets it beside: the current ranking, and then the baselines."""
+        rivals = dict.fromkeys([self.current, *self.baselines])
+        return [one for one in rivals if one and one.pk != ranking.pk]
+
     def find(self, named: Named) -> Ranking:
-        """By id, else by name. By default the newest model's, or else the first that there is."""
+        """By id, else by name. By default the newest model, else the newest but for the current one."""
         if isinstance(named, Ranking):
             return named
         if named is None or named == "":
-            return self.models[-1] if self.models else self.all[0]
+            challengers = [one for one in self.all[:-1] if one != self.current]
+            return (self.models or challengers or self.all[:1])[-1]
         for field in ("pk", "name"):
             for ranking in self.all:
                 if str(getattr(ranking, field)) == str(named):
@@ -112,9 +122,9 @@ class Scoreboard:
 
     @property
     def baselines(self) -> list[Ranking]:
-        """Strongest first."""
-        others = [one for one in self.rankings.baselines if one.pk != self.ranking.pk]
-        return sorted(others, key=lambda one: -(self.score(one)["ndcg"] or 0))
+        """The current ranking, then the strongest first."""
+        scores = {one: self.score(one) for one in self.rankings.rivals_of(self.ranking)}
+        return sorted(scores, key=lambda one: (not scores[one]["current"], -(scores[one]["ndcg"] or 0)))
 
     @property
     def against(self) -> Ranking:
@@ -129,7 +139,8 @@ class Scoreboard:
         return {**basis, "freshness": self.figures.freshness}
 
     def score(self, ranking: Ranking) -> RankingScore:
-        return self.figures[f"score_{ranking.pk}"]
+        score: RankingScore = self.figures[f"score_{ranking.pk}"]
+        return {**score, "current": ranking == self.rankings.current}
 
     def ndcg(self, ranking: Ranking) -> np.ndarray:
         return self.figures[f"ndcg_{ranking.pk}"]
@@ -150,12 +161,9 @@ def load_scoreboard(
     """With `wait` the figures are current, however long that takes. Without, it may raise `Pending`."""
     rankings = Rankings(project)
     first, second = rankings.find(ranking), None if against in (None, "") else rankings.find(against)
-    scored: Sequence[Ranking] = [
-        *rankings.baselines,
-        *rankings.recent_models,
-        first,
-        second or first,
-    ]
-    pks = sorted({one.pk for one in scored} - {CHANCE.pk})
-    figures = SCOREBOARD.figures(project, wait=wait, k=k, source=source or None, rankings=pks)
+    compared = {one.pk for one in (first, second or first, *rankings.rivals_of(first))} - {CHANCE.pk}
+    others = {one.pk for one in rankings.recent_models} - compared
+    figures = SCOREBOARD.figures(
+        project, wait=wait, k=k, source=source or None, compared=sorted(compared), others=sorted(others)
+    )
     return Scoreboard(figures, rankings, first, second)

@@ -1,14 +1,17 @@
 """The held-out queries with today's labels, and what any scores achieve on them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from annotations.counting import Purpose
+from annotations.data.rankings import load_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
-from annotations.models import Query
+from annotations.models import Query, Ranking
+from annotations.shaping import could_have_shaped
 from evaluation.held_out.relevance import Relevance, Source, Status, peoples_answers, relevance_from
 from evaluation.held_out.report_types import CalibrationStep, Counts, Measures
 from evaluation.report_types import Figure, figure, number
@@ -46,6 +49,16 @@ class HeldOut:
         if len(votes):
             return Pairs(votes.left, votes.right, votes.value, votes.weight)
         return grade_pairs(grades.left, grades.value, self.index.offsets, grades.weight)
+
+    def without(self, barred: np.ndarray) -> "HeldOut":
+        """Leaves out the queries that `barred_queries` gave a reason for."""
+        fair = barred == Status.COUNTED
+        relevance = replace(self.relevance, status=np.where(fair, self.relevance.status, barred))
+        answers, votes = (_about(some, fair, self.index) for some in (self.answers, self.unruled_votes))
+        return HeldOut(self.index, relevance, answers, votes)
+
+    def fair_to(self, ranking: Ranking) -> "HeldOut":
+        return self.without(barred_queries(self.index, [ranking]))
 
     def ndcg(self, scores: np.ndarray, k: int = 10) -> np.ndarray:
         return measures.ndcg(scores, self.grades, self.index.offsets, k)
@@ -109,14 +122,30 @@ class HeldOut:
             tied_votes=int((votes.value == 0.5).sum()),
         )
 
+    def depth(self) -> str:
+        """How far down the lists people have looked, and what that does to the figures."""
+        queries, judged = self.relevance.counted.sum(), (~np.isnan(self.grades)).sum()
+        if not queries:
+            return ""
+        if judged == (listed := self._counted_rows.sum()):
+            return "Every candidate of the scored queries is judged."
+        depth = (
+            f"On average {judged / queries:,.1f} of a query's {listed / queries:,.1f} candidates are judged"
+        )
+        if judged >= listed / 2:
+            return f"{depth}."
+        return f"{depth}. On so few, NDCG runs high, and leads tend to look smaller than they are."
+
     def conventions(self) -> dict[str, str]:
         graded = self.relevance.source == Source.GRADES
         return {
             "relevance": "Each candidate's mean grade."
             if graded
-            else "Bradley-Terry scores fitted to each query's votes, stretched to grades from 0 to 3.",
+            else "Bradley-Terry scores fitted to each query's votes, stretched to grades from 0 to 3. "
+            "“Neither is relevant” marks grade 0.",
             "gain": "2^grade − 1, discounted by 1 / log2(rank + 1).",
-            "unjudged": "Unjudged candidates are taken out of the list. One that a ranking omits ranks last.",
+            "unjudged": "Unjudged candidates are taken out of the list.",
+            "omitted": "A candidate that a ranking omits earns it nothing. An omitted query scores 0.",
             "ties": "Figures are averaged over every order of tied scores.",
             "relevant": f"A grade from {self.relevance.relevant_from:g} up, for MAP, MRR, precision, recall.",
             "pairs": "Pairwise accuracy leaves tied votes out, and log loss keeps them."
@@ -126,16 +155,31 @@ class HeldOut:
         }
 
 
-def load_held_out(project: Project, source: str | None = None) -> HeldOut:
+def load_held_out(project: Project, source: str | None = None, rankings: Iterable[Ranking] = ()) -> HeldOut:
+    """Without the queries that would flatter one of the `rankings`."""
     index = load_index(project, split=Query.Split.TEST)
-    labels = load_labels(index)
-    answers, votes = (
-        some[~index.leaked[index.query_of_row[some.left]]]
-        for some in (peoples_answers(labels), labels.votes.counting_for(Purpose.AGREEMENT).preferences)
-    )
-    relevance = relevance_from(index, answers, source)
-    relevance = replace(relevance, status=np.where(index.leaked, Status.TWIN, relevance.status))
-    return HeldOut(index, relevance, answers, votes)
+    labels, barred = load_labels(index), barred_queries(index, rankings)
+    answers = _about(peoples_answers(labels), barred == Status.COUNTED, index)
+    votes = labels.votes.counting_for(Purpose.AGREEMENT).preferences
+    return HeldOut(index, relevance_from(index, answers, source), answers, votes).without(barred)
+
+
+def _about(answers: Answers, queries: np.ndarray, index: CandidateIndex) -> Answers:
+    return answers[queries[index.query_of_row[answers.left]]]
+
+
+def barred_queries(index: CandidateIndex, rankings: Iterable[Ranking]) -> np.ndarray:
+    """A status for each query: why a held-out one cannot judge these rankings, or else `COUNTED`."""
+    learned = index.held_out & could_have_shaped(index, rankings)
+    return np.select([index.leaked, learned], [Status.TWIN, Status.LEARNED], Status.COUNTED)
+
+
+def scores_of(ranking: Ranking, index: CandidateIndex) -> np.ndarray:
+    """NaN where the ranking omits a candidate. Chance, which has no row, ties them all."""
+    if not ranking.pk:
+        return np.zeros(len(index))
+    scores = load_scores(ranking, index)
+    return measures.missing_last(scores) if ranking.kind == Ranking.Kind.BASELINE else scores
 
 
 def mean_figure(per_query: np.ndarray) -> Figure:

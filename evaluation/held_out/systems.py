@@ -1,20 +1,26 @@
-"""Win rates by the system that made each candidate, on all queries."""
+"""Win rates on all queries: of the systems that made the candidates, or else of the imported rankings."""
 
+from collections.abc import Callable
 from itertools import combinations
-from typing import TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from annotations.index import load_index
+from annotations.counting import Purpose
+from annotations.data.current_ranking import current_ranking
+from annotations.data.rankings import load_scores, visible_rankings
+from annotations.index import CandidateIndex, load_index
 from annotations.labels import load_labels
-from annotations.models import Candidate
+from annotations.models import Candidate, Ranking
 from annotations.report_cache import Freshness, Parts, ReportKind
-from evaluation.held_out.relevance import Source, peoples_answers
+from evaluation.held_out.relevance import Source
 from evaluation.held_out.report_types import SourceName
 from evaluation.report_types import Interval, Number, bounds, number
 from projects.models import Project
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
 from rankmath.intervals import ratio_interval
+from rankmath.metrics.measures import missing_last
+from rankmath.pairs import Pairs
 
 MOST_SYSTEMS = 30
 MOST_HEAD_TO_HEAD = 8
@@ -32,6 +38,9 @@ class WinRate(TypedDict):
 
 
 class SystemsReport(TypedDict):
+    """Systems meet in a pair of their `candidates`, and `rankings` in a pair that they order differently."""
+
+    by: Literal["candidates", "rankings"]
     source: SourceName | None
     systems: list[WinRate]
     head_to_head: list[WinRate]
@@ -44,52 +53,101 @@ def systems_report(project: Project, *, wait: bool = True) -> SystemsReport:
     return {**report, "freshness": figures.freshness}
 
 
+class Contest(NamedTuple):
+    """`meetings` gives the pairs where one system met another, or any other, with its own choice as `a`."""
+
+    names: list[str]
+    meetings: Callable[[int, int | None], Pairs]
+
+
 def _compute(project: Project) -> Parts:
-    if not Candidate.objects.filter(query__project=project).exclude(system="").exists():
-        return {"report": {"source": None, "systems": [], "head_to_head": []}}
+    named = Candidate.objects.published(project).filter(query__project=project).exclude(system="")
+    first_system = named.values("system")[:1]
+    by_candidates, rankings = named.exclude(system__in=first_system).exists(), _imported_rankings(project)
+    if not by_candidates and len(rankings) < 2:
+        return {"report": {"by": "candidates", "source": None, "systems": [], "head_to_head": []}}
     index = load_index(project)
-    numbers = {"": 0}
-    system = np.array(
-        [numbers.setdefault(name, len(numbers)) for name in index.candidate_values("system")], int
-    )
-    names, answers = list(numbers), peoples_answers(load_labels(index))
-    votes, grades = answers.preferences, answers.grades
-    by_votes = len(np.unique(index.query_of_row[votes.left])) >= len(
-        np.unique(index.query_of_row[grades.left])
-    )
-    if by_votes:
-        source, pairs = Source.PREFERENCES, vote_pairs(votes.left, votes.right, votes.value, votes.weight)
-    else:
-        source, pairs = (
-            Source.GRADES,
-            grade_pairs(grades.left, grades.value, index.offsets, include_equal=True),
-        )
-    pairs = pairs.take((system[pairs.a] != system[pairs.b]) & (system[pairs.a] > 0) & (system[pairs.b] > 0))
-    own, other = system[np.append(pairs.a, pairs.b)], system[np.append(pairs.b, pairs.a)]
-    won, query = np.append(pairs.target, 1 - pairs.target), np.tile(index.query_of_row[pairs.a], 2)
-    # Pairs of grades may be a sample, whose weights make it stand for all of them.
-    weight = np.ones(len(won)) if by_votes else np.tile(pairs.weight, 2)
+    source, pairs = _judged_pairs(index)
+    contest = _of_candidates(index, pairs) if by_candidates else _of_rankings(index, pairs, rankings)
 
     def win_rate(first: int, second: int | None = None) -> WinRate:
-        met = np.flatnonzero((own == first) if second is None else (own == first) & (other == second))
-        rate = ratio_interval(
-            np.bincount(query[met], won[met] * weight[met]), np.bincount(query[met], weight[met])
-        )
+        met = contest.meetings(first, second)
+        query = index.query_of_row[met.a]
+        rate = ratio_interval(np.bincount(query, met.target * met.weight), np.bincount(query, met.weight))
         return WinRate(
-            system=names[first],
-            against=None if second is None else names[second],
+            system=contest.names[first],
+            against=None if second is None else contest.names[second],
             win_rate=number(rate.mean),
             win_rate_ci=bounds(rate.low, rate.high),
             pairs=len(met),
             queries=rate.n,
         )
 
-    seen, appearances = np.unique(own, return_counts=True)
-    rates = {int(one): win_rate(one) for one in seen[np.argsort(-appearances, kind="stable")[:MOST_SYSTEMS]]}
+    rates = {one: rate for one in range(len(contest.names)) if (rate := win_rate(one))["pairs"]}
     order = sorted(rates, key=lambda one: -(rates[one]["win_rate"] or 0))
-    duels = [win_rate(*two) for two in combinations(order[:MOST_HEAD_TO_HEAD], 2)]
-    systems, duels = [rates[one] for one in order], [duel for duel in duels if duel["pairs"]]
-    return {"report": {"source": source, "systems": systems, "head_to_head": duels}}
+    head_to_head = [win_rate(*two) for two in combinations(order[:MOST_HEAD_TO_HEAD], 2)]
+    report = {
+        "by": "candidates" if by_candidates else "rankings",
+        "source": source,
+        "systems": [rates[one] for one in order],
+        "head_to_head": [rate for rate in head_to_head if rate["pairs"]],
+    }
+    return {"report": report}
+
+
+def _imported_rankings(project: Project) -> list[Ranking]:
+    """The current one and the newest."""
+    current = current_ranking(project)
+    newest_first = visible_rankings(project).filter(kind=Ranking.Kind.IMPORTED).reverse()
+    return sorted(newest_first, key=lambda ranking: ranking != current)[:MOST_HEAD_TO_HEAD]
+
+
+def _judged_pairs(index: CandidateIndex) -> tuple[Source, Pairs]:
+    """Every pair both ways round, from the source that covers more queries."""
+    labels = load_labels(index)
+    answers = labels.ruled(labels.votes.counting_for(Purpose.WIN_RATES))
+    votes, grades = answers.preferences, answers.grades
+    voted, graded = (len(np.unique(index.query_of_row[some.left])) for some in (votes, grades))
+    if voted >= graded:
+        source, pairs = Source.PREFERENCES, vote_pairs(votes.left, votes.right, votes.value, votes.weight)
+        weight = np.ones(len(pairs))
+    else:
+        source = Source.GRADES
+        pairs = grade_pairs(grades.left, grades.value, index.offsets, include_equal=True)
+        # Pairs of grades may be a sample, whose weights make it stand for all of them.
+        weight = pairs.weight
+    both = (Pairs(pairs.a, pairs.b, pairs.target, weight), Pairs(pairs.b, pairs.a, 1 - pairs.target, weight))
+    return source, Pairs.concatenate(both)
+
+
+def _of_candidates(index: CandidateIndex, pairs: Pairs) -> Contest:
+    numbers = {"": 0}
+    system = np.array(
+        [numbers.setdefault(name, len(numbers)) for name in index.candidate_values("system")], int
+    )
+    pairs = pairs.take((system[pairs.a] != system[pairs.b]) & (system[pairs.a] > 0) & (system[pairs.b] > 0))
+    own, other = system[pairs.a], system[pairs.b]
+    seen, appearances = np.unique(own, return_counts=True)
+    kept = seen[np.argsort(-appearances, kind="stable")[:MOST_SYSTEMS]]
+
+    def meetings(first: int, second: int | None) -> Pairs:
+        met = own == kept[first]
+        return pairs.take(met if second is None else met & (other == kept[second]))
+
+    names = list(numbers)
+    return Contest([names[one] for one in kept], meetings)
+
+
+def _of_rankings(index: CandidateIndex, pairs: Pairs, rankings: list[Ranking]) -> Contest:
+    scores = [missing_last(load_scores(ranking, index)) for ranking in rankings]
+    for_a = [own[pairs.a] > own[pairs.b] for own in scores]
+    for_b = [own[pairs.a] < own[pairs.b] for own in scores]
+
+    def meetings(first: int, second: int | None) -> Pairs:
+        opposed = np.any(for_b, axis=0) if second is None else for_b[second]
+        return pairs.take(for_a[first] & opposed)
+
+    return Contest([ranking.name for ranking in rankings], meetings)
 
 
 SYSTEMS = ReportKind("systems_report", _compute)

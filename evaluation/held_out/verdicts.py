@@ -7,13 +7,11 @@ import numpy as np
 
 from evaluation.held_out.report_types import Difference, Outcome
 from evaluation.report_types import bounds, number
-from rankmath.intervals import LEVEL, PairedTest, holm, paired_test, queries_needed
+from rankmath.intervals import LEVEL, PairedTest, holm, paired_test
 
 FEWEST_QUERIES = 10
 # Judging is thin when less than this share of a ranking's top results is judged.
 LEAST_JUDGED_SHARE = 0.5
-# An estimate beyond this says only that the two are about equal.
-MOST_QUERIES_ADVISED = 100_000
 
 
 class Side(NamedTuple):
@@ -21,6 +19,7 @@ class Side(NamedTuple):
     ndcg: np.ndarray
     # None where it does not matter, as for chance, which has no top results.
     judged_share: float | None = None
+    omitted_queries: int = 0
 
 
 def differences(contests: Sequence[tuple[Side, Side]]) -> list[Difference]:
@@ -28,14 +27,14 @@ def differences(contests: Sequence[tuple[Side, Side]]) -> list[Difference]:
     tests = [paired_test(first.ndcg, second.ndcg) for first, second in contests]
     corrected = holm(np.array([test.p_value for test in tests]))
     return [
-        _difference(*contest, test, p_value, len(tests))
+        _difference(*contest, test, p_value)
         for contest, test, p_value in zip(contests, tests, corrected, strict=True)
     ]
 
 
-def _difference(first: Side, second: Side, test: PairedTest, p_value: float, table: int) -> Difference:
+def _difference(first: Side, second: Side, test: PairedTest, p_value: float) -> Difference:
     shares = [side.judged_share for side in (first, second) if side.judged_share is not None]
-    thin, more = min(shares, default=1) < LEAST_JUDGED_SHARE, None
+    thin = min(shares, default=1) < LEAST_JUDGED_SHARE
     outcome: Outcome = "withheld"
     if test.queries < FEWEST_QUERIES:
         verdict = (
@@ -52,12 +51,11 @@ def _difference(first: Side, second: Side, test: PairedTest, p_value: float, tab
             f"({low:.3f} to {high:.3f}) on {test.queries:,} queries."
         )
     else:
-        outcome, needed = "unclear", queries_needed(test, table)
-        verdict = f"No clear difference between {first.name} and {second.name} on {test.queries:,} queries"
-        if needed is not None and needed <= MOST_QUERIES_ADVISED:
-            more = int(float(f"{max(needed, 1):.2g}"))
-            verdict += f"; if the gap of {test.difference:+.3f} is real, about {more:,} more would settle it"
-        verdict += "."
+        outcome = "unclear"
+        verdict = f"No clear difference between {first.name} and {second.name} on {test.queries:,} queries."
+    for side in (first, second):
+        if side.omitted_queries:
+            verdict += f" {side.name} returns nothing for {side.omitted_queries:,} of them, and scores 0."
     return Difference(
         difference=number(test.difference),
         difference_ci=bounds(test.low, test.high),
@@ -68,5 +66,4 @@ def _difference(first: Side, second: Side, test: PairedTest, p_value: float, tab
         outcome=outcome,
         verdict=verdict,
         thin=thin,
-        more_queries=more,
     )

@@ -18,7 +18,7 @@ _DECIMALS = 6
 class PreferenceGrades(NamedTuple):
     grades: np.ndarray  # for each row; NaN outside the largest connected set, and in a query left out
     no_order: np.ndarray  # for each query: it has votes, and they show no order
-    irrelevant: np.ndarray  # for each query: most of its votes say that neither is relevant
+    irrelevant: np.ndarray  # for each query: its votes put every candidate at grade 0
 
 
 def fit_scores(pairs: Pairs, row_count: int, variance: float = PRIOR_VARIANCE) -> np.ndarray:
@@ -62,7 +62,7 @@ def fit_scores(pairs: Pairs, row_count: int, variance: float = PRIOR_VARIANCE) -
 
 
 def largest_connected(pairs: Pairs, offsets: np.ndarray) -> np.ndarray:
-    """Mark each query's largest set of rows that pairs connect.
+    """Mark each query's largest set of rows that pairs connect, passing over sets that hold only ties.
 
     Between sets of one size, the one with more answers is taken, then the one with more decided answers.
     """
@@ -78,29 +78,60 @@ def largest_connected(pairs: Pairs, offsets: np.ndarray) -> np.ndarray:
     answers = np.bincount(component[pairs.a], pairs.weight, count)
     decided = np.bincount(component[pairs.a], pairs.weight * np.abs(pairs.target - 0.5), count)
     linked = np.flatnonzero(size > 1)
-    linked = linked[np.lexsort((-decided[linked], -answers[linked], -size[linked], query[linked]))]
+    keys = (-decided, -answers, -size, decided == 0, query)
+    linked = linked[np.lexsort([key[linked] for key in keys])]
     chosen = np.zeros(count, dtype=bool)
     chosen[linked[np.diff(query[linked], prepend=-1) > 0]] = True
     return chosen[component]
 
 
-def preference_grades(
-    pairs: Pairs, offsets: np.ndarray, neither_share: np.ndarray | None = None, floor: float = RANGE_FLOOR
-) -> PreferenceGrades:
+def preference_grades(pairs: Pairs, offsets: np.ndarray, neither: Pairs | None = None) -> PreferenceGrades:
     """Stretch each query's Bradley-Terry scores to grades from 0 to 3.
 
-    `neither_share` is the share of each query's votes that said "neither is relevant".
+    `neither` repeats those votes of `pairs` that said "neither is relevant". Where a query has any, they
+    say which score is grade 0. Elsewhere the lowest is.
     """
-    row_count = int(offsets[-1])
-    scores = np.full(row_count, np.nan)
+    row_count, neither = int(offsets[-1]), Pairs.empty() if neither is None else neither
+    dismissals = _totals(neither, neither.weight, neither.weight, row_count)
+    scores, zero = _scores_and_zero(pairs, offsets, dismissals)
+    zero = np.where(np.isnan(zero), groups.reduce(np.fmin, scores, offsets, np.nan), zero)
+    heights = np.maximum(scores - groups.spread(zero, offsets), 0)
+
+    lead = pairs.weight * (2 * pairs.target - 1)
+    wins = _totals(pairs, np.maximum(lead, 0), np.maximum(-lead, 0), row_count)
+    heights[dismissals > wins + _TOLERANCE] = 0
+
+    span = groups.reduce(np.fmax, heights, offsets, np.nan)
+    flat = span < 10.0 ** (1 - _DECIMALS)
+    irrelevant = flat & (groups.sums(dismissals, offsets) > 0)
+    stretch = TOP_GRADE / np.where(flat, np.nan, np.maximum(span, RANGE_FLOOR))
+    return PreferenceGrades(heights * groups.spread(stretch, offsets), flat & ~irrelevant, irrelevant)
+
+
+def _scores_and_zero(
+    pairs: Pairs, offsets: np.ndarray, dismissals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's score, and each query's score for grade 0. Either is NaN outside the connected set.
+
+    Each query gets one more row, an imagined useless candidate, which ties with every dismissed one.
+    """
+    wider = offsets + np.arange(len(offsets))
+    query, useless = groups.query_of_rows(offsets), wider[1:] - 1
+    moved, dismissed = np.arange(offsets[-1]) + query, np.flatnonzero(dismissals)
+    ties = np.full(len(dismissed), 0.5)
+    pairs = Pairs.concatenate(
+        [
+            Pairs(moved[pairs.a], moved[pairs.b], pairs.target, pairs.weight),
+            Pairs(moved[dismissed], useless[query[dismissed]], ties, dismissals[dismissed]),
+        ]
+    )
+    scores = np.full(wider[-1], np.nan)
     if len(pairs):
-        rows = np.flatnonzero(largest_connected(pairs, offsets))
+        rows = np.flatnonzero(largest_connected(pairs, wider))
         # Rounding keeps candidates with the same record exactly tied.
-        scores[rows] = fit_scores(pairs.within(rows, row_count), len(rows)).round(_DECIMALS)
-    lowest = groups.reduce(np.fmin, scores, offsets, np.nan)
-    span = groups.reduce(np.fmax, scores, offsets, np.nan) - lowest
-    irrelevant = np.zeros(len(span), dtype=bool) if neither_share is None else neither_share > 0.5
-    no_order = (span < 10.0 ** (1 - _DECIMALS)) & ~irrelevant
-    stretch = TOP_GRADE / np.where(no_order | irrelevant, np.nan, np.maximum(span, floor))
-    grades = (scores - groups.spread(lowest, offsets)) * groups.spread(stretch, offsets)
-    return PreferenceGrades(grades, no_order, irrelevant)
+        scores[rows] = fit_scores(pairs.within(rows, len(scores)), len(rows)).round(_DECIMALS)
+    return scores[moved], scores[useless]
+
+
+def _totals(pairs: Pairs, for_a: np.ndarray, for_b: np.ndarray, row_count: int) -> np.ndarray:
+    return np.bincount(pairs.a, for_a, row_count) + np.bincount(pairs.b, for_b, row_count)

@@ -31,6 +31,9 @@ def best_features(
     merits = []
     for column in range(features.shape[1]):
         values = np.ascontiguousarray(features[:, column])
-        rising, falling = (float(np.nanmean(measures.ndcg(v, grades, offsets, k))) for v in (values, -values))
+        rising, falling = (
+            float(np.nanmean(measures.ndcg(measures.missing_last(scores), grades, offsets, k)))
+            for scores in (values, -values)
+        )
         merits.append(FeatureMerit(column, 1 if rising >= falling else -1, max(rising, falling)))
     return sorted(merits, key=lambda merit: -merit.ndcg)

@@ -1,7 +1,8 @@
 """Ranking metrics, one value for each query.
 
 All are computed over judged candidates (a NaN grade is unjudged) and averaged over every order of tied
-scores (McSherry and Najork, 2008). A NaN score ranks last. A query with nothing to order gets NaN.
+scores (McSherry and Najork, 2008). A NaN score marks a candidate that the ranking omits, which earns it
+nothing. A query with nothing to order gets NaN.
 """
 
 import numpy as np
@@ -39,7 +40,7 @@ def ndcg(scores: np.ndarray, grades: np.ndarray, offsets: np.ndarray, k: int | N
     """NDCG@k: the sum of gain times discount, as a share of the best possible. `k=None` is the whole list."""
     scores, grades, offsets = judged_only(scores, grades, offsets)
     gain = gains(grades)
-    runs = tied_runs(scores, gain, offsets, k)
+    runs = _returned_runs(scores, gain, offsets, k)
     depth = _depth(offsets, k)
     cumulative = np.concatenate([[0.0], np.cumsum(discounts(depth))])
     mean_discount = (
@@ -109,10 +110,15 @@ def reciprocal_rank(
 
 
 def judged_share(scores: np.ndarray, grades: np.ndarray, offsets: np.ndarray, k: int = 10) -> np.ndarray:
-    """The share of each query's top `k`, among all its candidates, that is judged."""
-    runs = tied_runs(scores, (~np.isnan(grades)).astype(np.float64), offsets, k)
-    sizes = np.diff(offsets)
-    return _ratio(_hits(runs, offsets, k), np.minimum(sizes, k), sizes > 0)
+    """The share of each query's top `k`, among all that the ranking returns, that is judged."""
+    runs = _returned_runs(scores, (~np.isnan(grades)).astype(np.float64), offsets, k)
+    returned = groups.sums(~np.isnan(scores), offsets)
+    return _ratio(_hits(runs, offsets, k), np.minimum(returned, k), returned > 0)
+
+
+def missing_last(values: np.ndarray) -> np.ndarray:
+    """Scores from a feature, which orders every candidate: those that lack it come last."""
+    return np.where(np.isnan(values), -np.inf, values)
 
 
 def has_order(grades: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -136,7 +142,12 @@ def _relevant_runs(
 ) -> tuple[Ties, np.ndarray, np.ndarray]:
     scores, grades, offsets = judged_only(scores, grades, offsets)
     relevant = (grades >= relevant_from - GRADE_TOLERANCE).astype(np.float64)
-    return tied_runs(scores, relevant, offsets, k), groups.sums(relevant, offsets), offsets
+    return _returned_runs(scores, relevant, offsets, k), groups.sums(relevant, offsets), offsets
+
+
+def _returned_runs(scores: np.ndarray, values: np.ndarray, offsets: np.ndarray, k: int | None) -> Ties:
+    omitted = np.isnan(scores)
+    return tied_runs(scores, np.where(omitted, 0.0, values) if omitted.any() else values, offsets, k)
 
 
 def _hits(runs: Ties, offsets: np.ndarray, k: int) -> np.ndarray:

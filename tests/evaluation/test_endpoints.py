@@ -67,7 +67,7 @@ def test_pages_of_a_large_project_show_progress_then_figures_in_few_queries(
     assert all(b"Computing the figures" in pages.get(PAGES + path).content for path in REPORTS)
     run_jobs()
     for path in REPORTS:
-        with django_assert_max_num_queries(8):
+        with django_assert_max_num_queries(11):
             assert b"nothing has changed since" in pages.get(PAGES + path).content
     graded.note_change()
     assert b"has changed since." in pages.get(PAGES + "evaluation/").content

@@ -23,7 +23,7 @@ def test_too_few_queries_have_no_interval_and_identical_rankings_no_difference()
     assert np.isnan(intervals.mean_interval(np.array([0.5, np.nan])).low)
     assert np.isnan(intervals.paired_test(np.ones(1), np.zeros(1)).p_value)
     same = intervals.paired_test(np.arange(20.0), np.arange(20.0))
-    assert (same.p_value, intervals.queries_needed(same)) == (1, None)
+    assert (same.p_value, same.difference) == (1, 0)
 
 
 def test_intervals_cover_and_equal_rankers_are_rarely_called_different():
@@ -39,10 +39,9 @@ def test_holm_steps_down_and_skips_missing_tests():
     )
 
 
-def test_the_queries_needed_give_the_stated_power():
-    total = 20 + intervals.queries_needed(intervals.PairedTest(0.02, 0, 0, 1, 10, 0, 10, deviation=0.1))
-    power = stats.nct.sf(stats.t.ppf(0.975, total - 1), total - 1, 0.2 * np.sqrt(total))
-    assert power == pytest.approx(0.8, abs=0.01)
+def test_the_interval_of_a_lead_stays_within_what_is_possible():
+    lead = intervals.paired_test(np.array([0.9, 0.4]), np.array([0.6, 0.6]))
+    assert (lead.low, lead.difference, lead.high) == pytest.approx((-1, 0.05, 1))
 
 
 def test_share_intervals_are_wilsons():

@@ -6,14 +6,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from annotations.data.documents import current_documents
-from annotations.data.rankings import load_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
 from annotations.models import Query, Ranking
 from evaluation.held_out.relevance import Status, peoples_answers, relevance_from
 from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
-from evaluation.held_out.scoring import metric_name
+from evaluation.held_out.scoring import barred_queries, metric_name, scores_of
 from evaluation.report_types import Number, number
 from projects.models import Project
 from projects.web.errors import Refusal
@@ -83,11 +82,13 @@ def side_by_side(
         raise Refusal("There is no such query with candidates in this project.", code="not_found", status=404)
     rankings, offsets = Rankings(project), index.offsets
     first = rankings.find(ranking)
-    rivals = [one for one in rankings.baselines if one.pk != first.pk] or [first]
+    rivals = rankings.rivals_of(first) or [first]
     second = rivals[0] if against in (None, "") else rankings.find(against)
     answers = peoples_answers(load_labels(index))
     relevance = relevance_from(index, answers, source)
-    scores = {one.pk: load_scores(one, index) if one.pk else np.zeros(len(index)) for one in (first, second)}
+    status = Status(barred_queries(index, [first, second])[0] or relevance.status[0])
+    scored_on = relevance.grades if status == Status.COUNTED else np.full(len(index), np.nan)
+    scores = {one.pk: scores_of(one, index) for one in (first, second)}
     ranks = {pk: mean_ranks(values, offsets) for pk, values in scores.items()}
 
     def column(own: Ranking, other: Ranking) -> Column:
@@ -97,7 +98,7 @@ def side_by_side(
         return Column(
             id=own.pk,
             name=own.name,
-            ndcg=number(measures.ndcg(values, relevance.grades, offsets, k)[0]),
+            ndcg=number(measures.ndcg(values, scored_on, offsets, k)[0]),
             judged_share=number(measures.judged_share(values, relevance.grades, offsets, k)[0]),
             has_forces=has_forces,
             results=[
@@ -125,10 +126,10 @@ def side_by_side(
         query=query.text,
         context=query.context,
         split=query.split,
-        status=Status(relevance.status[0]).key,
+        status=status.key,
         source="grades" if relevance.source == "grades" else "preferences",
         metric=metric_name(relevance.source, k),
-        chance=number(measures.chance_ndcg(relevance.grades, offsets, k)[0]),
+        chance=number(measures.chance_ndcg(scored_on, offsets, k)[0]),
         candidates=len(index),
         ranking=column(first, second),
         against=column(second, first),

@@ -21,13 +21,17 @@ NO_HALF = "Whether more labels help will show once a model has twice the judgmen
 
 
 class VersionScore(TypedDict):
-    """`judgments` is how many it learned from, and `step` compares it with the one listed before it."""
+    """`judgments` is how many it learned from, and `step` compares it with the one listed before it.
+
+    Its `queries` are fewer than the history's if it could have learned from some that are held out today.
+    """
 
     number: int
     kind: str
     ranking: int
     promoted: bool
     judgments: int
+    queries: int
     ndcg: Number
     ndcg_ci: Interval
     judged_share: Number
@@ -71,8 +75,8 @@ def _compute(project: Project, k: int, source: str | None, numbers: list[int]) -
     ):
         if model.ranking is None:
             continue
-        scores = load_scores(model.ranking, held.index)
-        side = Side(model.name, held.ndcg(scores, k), mean_figure(held.judged_share(scores, k))["mean"])
+        scores, fair = load_scores(model.ranking, held.index), held.fair_to(model.ranking)
+        side = Side(model.name, fair.ndcg(scores, k), mean_figure(fair.judged_share(scores, k))["mean"])
         mean = mean_figure(side.ndcg)
         sides.append(side)
         versions.append(
@@ -82,6 +86,7 @@ def _compute(project: Project, k: int, source: str | None, numbers: list[int]) -
                 ranking=model.ranking.pk,
                 promoted=False,
                 judgments=model.pair_set.summary["answers"],
+                queries=mean["queries"],
                 ndcg=mean["mean"],
                 ndcg_ci=mean["ci"],
                 judged_share=side.judged_share,

@@ -1,9 +1,12 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 from annotations.models import Judgment, Query, Ruling
 from evaluation.held_out.reports import comparison_of, held_out_report, report_text
 from evaluation.held_out.scoreboard import load_scoreboard
+from projects.configuration import change_settings
 from projects.web.errors import Refusal
 from tests.building import add_judgment, add_query, annotator_named
 
@@ -41,11 +44,17 @@ def test_queries_are_left_out_and_counted(project, add_ranking):
     report = held_out_report(project, k=3)
     assert report["per_query"] == [{"query_id": "a", "ndcg": pytest.approx(0.833991, abs=1e-6)}]
     assert report["chance"] == pytest.approx(0.798748, abs=1e-6)
-    assert report["counts"]["left_out"] == {"unjudged": 1, "no_order": 1, "nothing_relevant": 1, "twin": 1}
+    assert report["counts"]["left_out"] == {
+        "unjudged": 1,
+        "no_order": 1,
+        "nothing_relevant": 1,
+        "twin": 1,
+        "learned": 0,
+    }
     assert (report["omitted_share"], report["baselines"][0]["outcome"]) == (pytest.approx(1 / 3), "withheld")
 
 
-def test_preferences_alone_give_a_report_and_the_wider_source_is_the_default(project, add_ranking):
+def test_preferences_alone_give_a_report_and_the_source_of_more_queries_is_the_default(project, add_ranking):
     for name in "ab":
         first, second, third = add_query(project, name, 3, split="test")
         add_judgment(project, first, second, 1, "one")
@@ -77,6 +86,37 @@ def test_a_models_labels_do_not_count_and_a_ruling_does(project, add_ranking):
     assert held_out_report(project)["ndcg"] == pytest.approx(1 / np.log2(3))
 
 
+def test_the_verdict_is_about_the_current_ranking_whatever_is_stronger(graded, add_ranking):
+    grades = Judgment.objects.order_by("pk").values_list("value", flat=True)
+    add_ranking("Oracle", grades)
+    report = held_out_report(graded)
+    assert [(one["name"], one["current"]) for one in report["baselines"]][:2] == [
+        ("Production", True),
+        ("Oracle", False),
+    ]
+    assert report["verdict"].startswith("Model 1 is better than Production")
+    add_ranking("Model 2", grades, "model")
+    project = change_settings(graded, {"current_ranking": "Model 1"})
+    assert held_out_report(project)["verdict"].startswith("Model 2 is better than Model 1")
+    assert load_scoreboard(project).against.name == "Model 1"
+
+
+def test_one_hit_among_useless_candidates_is_an_ordinary_query(project, add_ranking):
+    for number in range(12):
+        for left, right in combinations(candidates := add_query(project, f"q{number}", 10, split="test"), 2):
+            hit = left == candidates[0]
+            add_judgment(project, left, right, 1 if hit else 0.5, neither=not hit)
+    add_ranking("Run", np.tile(-np.arange(10), 12))
+    report = held_out_report(project)
+    assert (report["queries"], report["ndcg"]) == (12, pytest.approx(1))
+
+
+def test_a_baseline_ranks_last_what_lacks_its_feature(project, add_ranking):
+    add_query(project, "a", 2, split="test", grades=[0, 1])
+    add_ranking("Best single feature", [1, np.nan], "baseline")
+    assert held_out_report(project)["ndcg"] == pytest.approx(1 / np.log2(3))
+
+
 def test_thin_judging_withholds_the_verdict(project, add_ranking):
     for number in range(12):
         best, worst, *_ = add_query(project, f"q{number}", 10, split="test")
@@ -85,14 +125,15 @@ def test_thin_judging_withholds_the_verdict(project, add_ranking):
     (chance,) = held_out_report(project)["baselines"]
     assert (chance["outcome"], chance["thin"], chance["wins"]) == ("withheld", True, 12)
     assert "20%" in chance["verdict"]
+    assert "On average 2.0 of a query's 10.0 candidates are judged" in report_text(held_out_report(project))
 
 
-def test_an_unclear_comparison_says_how_many_more_queries_it_needs(graded, add_ranking):
+def test_an_unclear_comparison_says_so(graded, add_ranking):
     grades = Judgment.objects.order_by("pk").values_list("value", flat=True)
     add_ranking("Model 2", np.array(grades) + np.random.default_rng(5).normal(0, 0.5, len(grades)), "model")
     comparison = comparison_of(load_scoreboard(graded, "Model 2", "Model 1"))
     assert comparison["outcome"] == "unclear"
-    assert f"about {comparison['more_queries']:,} more" in comparison["verdict"]
+    assert comparison["verdict"] == "No clear difference between Model 2 and Model 1 on 20 queries."
     assert comparison["wins"] + comparison["ties"] + comparison["losses"] == 20
     assert comparison_of(load_scoreboard(graded, "Production", "Model 1"))["outcome"] == "worse"
 

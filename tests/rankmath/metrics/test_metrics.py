@@ -38,7 +38,9 @@ def one_query(metric, scores, grades, *args):
         ([0.3, 0.9, 0.0], [3, 2, 0], 0.833991),
         ([1, 1, 1], [3, 2, 0], 0.798748),
         ([4, 3, 2, 1], [0, 0, 0, 1], 0.430677),
-        ([-np.inf, -5, np.inf, np.nan], [0, 0, 0, 1], 0.430677),
+        ([-7, -5, np.inf, -np.inf], [0, 0, 0, 1], 0.430677),
+        ([1, np.nan, np.nan, np.nan], [0, 0, 0, 3], 0),
+        ([1, np.nan], [1, 2], 0.275412),
         ([4, 3, 9, 2, 1], [0, -2, np.nan, 0, 1], 0.430677),
     ],
 )
@@ -113,9 +115,36 @@ def test_row_order_and_a_constant_change_nothing(seed):
 def test_a_constant_ranking_scores_what_chance_scores(seed, k):
     scores, grades, offsets = random_lists(seed)
     grades[::3] = np.nan
-    for constant in (0.0, np.nan):
+    for constant in (0.0, -np.inf):
         found = measures.ndcg(np.full(len(scores), constant), grades, offsets, k)
         np.testing.assert_allclose(found, measures.chance_ndcg(grades, offsets, k))
+
+
+@quick
+@given(seeds)
+def test_an_omitted_candidate_earns_what_a_useless_one_in_last_place_would(seed):
+    scores, grades, offsets = random_lists(seed)
+    scores[::3] = np.nan
+    relevant = groups.sums(grades >= 1, offsets)
+    found = groups.sums((grades >= 1) & ~np.isnan(scores), offsets)
+    useless = (measures.missing_last(scores), np.where(np.isnan(scores), 0, grades), offsets)
+    some = relevant > 0
+    for metric, share in (
+        (measures.reciprocal_rank, 1),
+        (measures.average_precision, found[some] / relevant[some]),
+    ):
+        expected = np.nan_to_num(metric(*useless))[some] * share
+        np.testing.assert_allclose(metric(scores, grades, offsets)[some], expected)
+
+
+@pytest.mark.parametrize("metric", ["ndcg", "average_precision", "reciprocal_rank", "precision", "recall"])
+def test_an_omitted_query_scores_0(metric):
+    assert one_query(getattr(measures, metric), [np.nan] * 3, [2, 1, 0]) == 0
+
+
+def test_judged_share_is_of_what_a_ranking_returns():
+    assert one_query(measures.judged_share, [2, 1, np.nan, np.nan], [np.nan, 1, 0, 2]) == 0.5
+    assert np.isnan(one_query(measures.judged_share, [np.nan, np.nan], [1, 0]))
 
 
 def test_judged_share_looks_at_the_top_of_the_whole_list():

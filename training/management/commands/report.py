@@ -1,20 +1,26 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotations.models import Ranking
 from evaluation.held_out.relevance import Source
 from evaluation.held_out.reports import held_out_report, report_text
+from evaluation.held_out.scoreboard import Rankings
 from projects.commands import TiebreakCommand
+from projects.models import Project
 from projects.web.errors import Refusal
-from training.models import ModelVersion
 from training.runs.versions import find_model, versions_of
 
 
 class Command(TiebreakCommand):
-    help = "Print the held-out report of the newest model."
+    help = "Print the held-out report of the newest model, or of any ranking."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--model", type=int, metavar="NUMBER", help="report on this model instead")
+        instead = parser.add_mutually_exclusive_group()
+        instead.add_argument("--model", type=int, metavar="NUMBER", help="report on this model instead")
+        instead.add_argument(
+            "--ranking", metavar="NAME", help="report on any ranking, such as an imported run"
+        )
         parser.add_argument("-k", "--k", type=int, default=10, help="the depth of NDCG (default: 10)")
         parser.add_argument("--source", choices=Source.values, help="the source of relevance")
         parser.add_argument("--json", action="store_true", help="print what the API returns")
@@ -23,13 +29,16 @@ class Command(TiebreakCommand):
         if k < 1:
             raise Refusal("k must be at least 1.")
         found = self.project(project)
-        newest = versions_of(found).first() if model is None else None
-        self.print_report(newest or find_model(found, model), options["json"], k=k, source=options["source"])
+        named = options["ranking"] if model is None else find_model(found, model).ranking
+        ranking = Rankings(found).find(named)
+        if not ranking.pk and not named:
+            raise Refusal("There is no model or other ranking yet. Train a model, or import a run.")
+        self.print_report(found, ranking, options["json"], k=k, source=options["source"])
 
-    def print_report(self, version: ModelVersion, as_json: bool, **settings: Any) -> None:
-        if not version.converged:
+    def print_report(self, project: Project, ranking: Ranking | None, as_json: bool, **settings: Any) -> None:
+        for version in versions_of(project).filter(ranking=ranking, converged=False):
             self.stderr.write(f"The fit of model {version.number} did not converge.")
-        report = held_out_report(version.project, version.ranking, **settings)
+        report = held_out_report(project, ranking, **settings)
         if as_json:
             self.print_json(report)
         else:

@@ -45,4 +45,4 @@ class Command(report.Command):
             f"in {summary['queries']:,} queries. It is {'' if promoted == version else 'not '}promoted.",
             style_func=str,
         )
-        self.print_report(version, options["json"])
+        self.print_report(run.project, version.ranking, options["json"])
