@@ -45,26 +45,24 @@ def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
     return instance_of(Project, columns), role
 
 
-def project_page(role: Role, *, write_role: Role | None = None) -> Callable[[View], View]:
+def project_page(role: Role) -> Callable[[View], View]:
     """Guards a page, and passes it the project in place of the slug. A `Refusal` becomes a message."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: MemberRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-            reading = request.method in ("GET", "HEAD")
-            needed = role if reading else write_role or role
-            request.project, request.role = enter_project(request.user, slug, needed)
+            request.project, request.role = enter_project(request.user, slug, role)
             try:
                 return view(request, request.project, **kwargs)
             except Refusal as refusal:
                 came_from = request.headers.get("Referer", "")
-                if not reading and url_has_allowed_host_and_scheme(came_from, request.get_host()):
+                writing = request.method not in ("GET", "HEAD")
+                if writing and url_has_allowed_host_and_scheme(came_from, request.get_host()):
                     messages.error(request, str(refusal))
                     return redirect(came_from)
                 context = {"title": "That cannot be done", "message": str(refusal)}
                 return render(request, "projects/error.html", context, status=refusal.status)
 
-        guarded.roles = (role, write_role or role)  # type: ignore[attr-defined]
         return guarded
 
     return decorate

@@ -34,6 +34,8 @@ def change_settings(
     changed = intended_changes(_plain(changes), _plain(expected or {}), _plain(settings_of(project)))
     if name := changed.get("current_ranking"):
         _check_ranking(project, name)
+    if "top_grade" in changed:
+        _check_no_grades(project)
     if "instructions" in changed:
         EarlierInstructions.objects.create(
             project=project, version=project.instructions_version, text=project.instructions, replaced_by=by
@@ -52,6 +54,16 @@ def _check_ranking(project: Project, name: str) -> None:
     if name not in (names := project.ranking_names()):
         known = f"There are: {', '.join(names[:20])}." if names else "Import one first."
         raise ValidationError({"current_ranking": f"There is no ranking “{name}”. {known}"})
+
+
+def _check_no_grades(project: Project) -> None:
+    """A 3 out of 3 and a 3 out of 9 would count as the same grade."""
+    grades = project.judgments.filter(source=None, right=None, value__isnull=False)
+    if grades.filter(annotator__excluded=False).exists():
+        message = (
+            f"Annotators have graded from 0 to {project.top_grade}. To change the scale, exclude them first."
+        )
+        raise ValidationError({"top_grade": message})
 
 
 def _plain(values: Values) -> Values:

@@ -71,7 +71,7 @@ class Project(models.Model):
         "highest grade",
         default=3,
         validators=between(1, 9),
-        help_text="Grades run from 0 to this. Grades already given are not rescaled, so settle it early.",
+        help_text="Grades run from 0 to this. It is fixed once annotators have graded on it.",
     )
     highlight_terms = models.BooleanField("highlight the query's words in candidates", default=True)
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.http import HttpResponse
@@ -75,6 +76,8 @@ def project_settings(request: MemberRequest, project: Project) -> HttpResponse:
             form.add_error(
                 outdated.name, f"Since you opened this page it became “{newer}”. Save again to replace that."
             )
+        except ValidationError as error:
+            form.add_error(None, error)
         else:
             messages.success(request, "The settings are saved.")
             return redirect("settings", project.slug)

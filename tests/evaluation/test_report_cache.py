@@ -82,7 +82,7 @@ def test_figures_of_another_version_are_never_shown(graded, large, api, run_jobs
     assert api.get(URL).status_code == 202
 
 
-@pytest.mark.parametrize("change", [{"embedding_model": "another"}, {"top_grade": 4}])
+@pytest.mark.parametrize("change", [{"embedding_model": "another"}, {"weigh_annotators": False}])
 def test_a_changed_setting_makes_figures_old(graded, large, api, change):
     held_out_report(graded)
     change_settings(graded, change)

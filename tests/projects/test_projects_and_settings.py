@@ -1,8 +1,10 @@
 import pytest
 from django.contrib.auth.models import User
 
+from annotations.models import Annotator, Judgment
 from projects.configuration import SETTINGS, change_settings
 from projects.models import Project
+from tests.building import add_judgment, add_query
 
 API, PAGE = "/api/v1/projects/shop/", "/p/shop/settings/"
 
@@ -153,3 +155,13 @@ def test_a_program_can_say_which_settings_it_read(project, admin, api_as):
     assert api.patch(API, {**read, "name": "Store", "expected": read}).json()["overlap"] == 5
     refused = api.patch(API, {"overlap": 2, "expected": read})
     assert (refused.status_code, api.get(API).json()["overlap"]) == (409, 5)
+
+
+def test_grades_on_two_scales_are_not_mixed(project, admin, pages_as, api_as):
+    add_judgment(project, add_query(project, "q", 2)[0], None, 3, "grader")
+    Judgment.objects.update(source=None)
+    pages, api = pages_as(admin), api_as(admin)
+    assert "have graded from 0 to 3" in pages.post(PAGE, form_as_shown(pages) | {"top_grade": 9}).text
+    assert api.patch(API, {"top_grade": 9}).status_code == 400
+    Annotator.objects.update(excluded=True)
+    assert api.patch(API, {"top_grade": 9}).json()["top_grade"] == 9
