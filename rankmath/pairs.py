@@ -23,6 +23,11 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.a)
 
+    @property
+    def decided(self) -> bool:
+        """Whether any pair prefers one of its candidates."""
+        return bool(np.any(self.target != 0.5))
+
     @classmethod
     def empty(cls) -> "Pairs":
         return cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rankmath import groups
 from rankmath.fitting.scaling import Scaling
+from rankmath.fitting.sources import CurrentRanking, Preferences
 from rankmath.pairs import Pairs
 
 _CHUNK_ROWS = 20_000
@@ -18,6 +19,7 @@ class Dataset:
 
     `pairs` are sorted. `grades` has an entry for each row, NaN where there is none. `twins` has one for each
     query, and queries with the same number there always fall on the same side of a validation split.
+    `pairs` and `grades` are people's, and `sources` and `current` are the weak evidence.
     """
 
     features: np.ndarray
@@ -25,6 +27,8 @@ class Dataset:
     pairs: Pairs
     grades: np.ndarray
     twins: np.ndarray
+    sources: tuple[Preferences, ...] = ()
+    current: CurrentRanking | None = None
 
     @property
     def query_count(self) -> int:
@@ -52,7 +56,34 @@ class Dataset:
         shift = groups.spread(self.offsets[:-1][queries] - offsets[:-1], pair_offsets)
         pairs = self.pairs.take(own)
         pairs = replace(pairs, a=pairs.a - shift, b=pairs.b - shift)
-        return Dataset(self.features[rows], offsets, pairs, self.grades[rows], self.twins[queries])
+        sources = tuple(source.within(rows) for source in self.sources)
+        current = self.current and self.current.within(rows)
+        return Dataset(
+            self.features[rows], offsets, pairs, self.grades[rows], self.twins[queries], sources, current
+        )
+
+    def paired(self) -> "Dataset":
+        """The queries that have a pair, from people or from a source."""
+        paired = self.paired_queries()
+        return self if paired.all() else self.take(paired)
+
+    def paired_queries(self) -> np.ndarray:
+        paired = self.query_weights > 0
+        for source in self.sources:
+            paired[source.pairs.queries(self.offsets)] = True
+        return paired
+
+    def labelled(self, pairs: Pairs, grades: np.ndarray) -> "Dataset":
+        """The same candidates with these labels, and no other source."""
+        return replace(self, pairs=pairs, grades=grades, sources=())
+
+    def teachers(self) -> dict[int | None, "Dataset"]:
+        """Each teacher's own labels: people's under None, then those of `sources` by their numbers.
+
+        A *teacher* is people or a source, if its pairs prefer some candidate. Each gets a model of its own.
+        """
+        labels: dict[int | None, Dataset | Preferences] = {None: self, **dict(enumerate(self.sources))}
+        return {key: self.labelled(own.pairs, own.grades) for key, own in labels.items() if own.pairs.decided}
 
     def judged(self, scaling: Scaling | None = None, *, centered: bool = False) -> "Dataset":
         """The judged rows alone, with `scaling`'s inputs, taken over whole lists, as their features."""
@@ -68,7 +99,7 @@ class Dataset:
             )
         pairs = self.pairs if keep.all() else self.pairs.within(np.flatnonzero(keep), len(keep))
         offsets = kept_before[self.offsets]
-        return replace(self, features=inputs, offsets=offsets, pairs=pairs, grades=self.grades[keep])
+        return Dataset(inputs, offsets, pairs, self.grades[keep], self.twins)
 
     def twin_order(self, seed: int) -> np.ndarray:
         """For each query, the place of its set of twins in a seeded shuffle of the sets."""

@@ -4,30 +4,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rankmath import groups
 from rankmath.fitting.dataset import Dataset
-from rankmath.fitting.kinds import KINDS, Settings, make_learner
-from rankmath.fitting.learner import no_progress
-from rankmath.fitting.training import MemberHistory
-from rankmath.fitting.trials import plan_trials, scale
+from rankmath.fitting.history import LOOSE_RANKING, PEOPLE, Evidence
+from rankmath.fitting.imitation import imitations
+from rankmath.fitting.kinds import KINDS, Settings
+from rankmath.fitting.parts import Part, refit_part, spread
+
+_MOST_ROWS = 100_000
 
 
 def refit_scores(
-    data: Dataset,
-    members: Sequence[MemberHistory],
-    settings: Settings,
-    features: np.ndarray,
-    offsets: np.ndarray,
+    data: Dataset, evidence: Sequence[Evidence], settings: Settings, features: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
-    """Scores for `features`, good for their order alone: the members of a blend count alike."""
+    """Scores for `features`, good for their order alone. Each part keeps the share that it had."""
     scores = np.zeros(len(features))
-    if not np.any(data.pairs.target != 0.5):
-        return scores
-    trials = {(trial.kind, trial.scope != "fixed"): trial for trial in plan_trials(settings)}
-    for member in members:
-        scaling, inputs = scale(data, trials[member["kind"], member["within_query"]], settings)
-        learner = make_learner(KINDS[member["kind"]], settings, len(inputs.grades))
-        scorer = learner.fit(inputs, member["setting"], no_progress).scorer
-        own = groups.centered(scorer.score(scaling.apply(features, offsets)), offsets)
-        scores += own / (own.std() or 1.0)
+    for one in evidence:
+        if one["share"] and (part := _refit(data, one, settings)):
+            own = part.score(features, offsets)
+            scores += one["share"] * own / spread(own, offsets)
     return scores
+
+
+def _refit(data: Dataset, evidence: Evidence, settings: Settings) -> Part | None:
+    histories, number = evidence["members"], evidence["source"]
+    if number is None and evidence["kind"] != PEOPLE:
+        parts = imitations(data, settings, KINDS[histories[0]["kind"]].scorer if histories else "linear")
+        return parts[evidence["kind"] == LOOSE_RANKING] if parts else None
+    if (teacher := data.teachers().get(number)) is None:
+        return None
+    return refit_part(teacher.paired().sample(_MOST_ROWS, settings.seed), histories, settings)

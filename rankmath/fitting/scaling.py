@@ -94,8 +94,8 @@ class Scaling:
     @classmethod
     def identity(cls, feature_count: int) -> "Scaling":
         """Raw values, with 0 for missing."""
-        zeros = np.zeros(feature_count)
-        return cls(zeros, zeros, zeros, np.ones(feature_count), np.empty(0, np.int64))
+        fill, tail, center = np.zeros((3, feature_count))
+        return cls(fill, tail, center, np.ones(feature_count), np.empty(0, np.int64))
 
 
 def fit_scaling(features: np.ndarray, scope: Scope = "fixed", *, affine: bool = False) -> Scaling:

@@ -29,6 +29,9 @@ class Linear:
     def times(self, factor: float) -> "Linear":
         return Linear(self.weights * factor)
 
+    def plus(self, other: "Linear") -> "Linear":
+        return Linear(self.weights + other.weights)
+
     def to_dict(self) -> dict[str, Any]:
         return {"weights": self.weights.tolist()}
 
@@ -95,6 +98,16 @@ class Network:
             (*self.matrices[:-1], self.matrices[-1] * factor), (*self.biases[:-1], self.biases[-1] * factor)
         )
 
+    def plus(self, other: "Network") -> "Network":
+        """Two networks of one hidden layer, side by side."""
+        return Network(
+            (
+                np.hstack([self.matrices[0], other.matrices[0]]),
+                np.vstack([self.matrices[1], other.matrices[1]]),
+            ),
+            (np.concatenate([self.biases[0], other.biases[0]]), self.biases[1] + other.biases[1]),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {"matrices": [m.tolist() for m in self.matrices], "biases": [b.tolist() for b in self.biases]}
 
@@ -152,6 +165,11 @@ class Trees:
 
     def times(self, factor: float) -> "Trees":
         return replace(self, value=self.value * factor)
+
+    def plus(self, other: "Trees") -> "Trees":
+        first = len(self.value)
+        other = replace(other, roots=other.roots + first, left=other.left + first, right=other.right + first)
+        return Trees(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name).tolist() for field in fields(self)}

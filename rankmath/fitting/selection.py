@@ -24,6 +24,11 @@ class Option(NamedTuple):
     loss: np.ndarray
 
     @property
+    def scores(self) -> np.ndarray:
+        """Out of fold, in log-odds."""
+        return np.mean([member.scores for member in self.members], axis=0) * self.factor
+
+    @property
     def merit(self) -> np.ndarray:
         """NDCG is the goal but noisy, and log loss is steady but blind to position, so both count."""
         return np.nan_to_num(self.ndcg) - self.loss - _MEMBER_COST * len(self.members)

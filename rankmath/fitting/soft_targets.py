@@ -7,7 +7,9 @@ import numpy as np
 
 from rankmath import groups
 from rankmath.fitting import pair_sampling
+from rankmath.metrics import bradley_terry
 from rankmath.pairs import Pairs
+from rankmath.ties import mean_ranks
 
 Selection = Literal["all", "stratified", "hard"]
 
@@ -108,6 +110,20 @@ def grade_pairs(
     owner = query[pairs.a]
     totals = np.bincount(owner, pairs.weight)
     return replace(pairs, weight=pairs.weight / totals[owner] * groups.sums(given.answers, offsets)[owner])
+
+
+def order_pairs(scores: np.ndarray, offsets: np.ndarray, limit: int | None = None) -> Pairs:
+    """Pairs in which `a` is ranked above `b`, at most `limit` a query. A NaN score ranks last."""
+    return grade_pairs(np.arange(len(scores)), -np.log(mean_ranks(scores, offsets)), offsets, limit=limit)
+
+
+def fill_grades(grades: np.ndarray, votes: Pairs, offsets: np.ndarray) -> np.ndarray:
+    """`grades`, with Bradley-Terry grades for the queries that have only preferences."""
+    ungraded = groups.spread(groups.sums(~np.isnan(grades), offsets) < 2, offsets)
+    votes = votes.take(ungraded[votes.a])
+    if not len(votes):
+        return grades
+    return np.where(ungraded, bradley_terry.preference_grades(votes, offsets).grades, grades)
 
 
 def _limit(selection: Selection, limit: int | None, counts: np.ndarray, graded: int) -> int:

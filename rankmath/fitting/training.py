@@ -1,55 +1,44 @@
-"""From features and labels to a ranker: run the trials, choose, and fit the choice to all the data."""
+"""From features and labels to a ranker: run each teacher's trials, fit its choice, and blend the results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from rankmath import groups
 from rankmath.fitting import soft_targets
+from rankmath.fitting.blending import Blend, People, Weighed, blend
 from rankmath.fitting.dataset import Dataset
-from rankmath.fitting.kinds import KINDS, Settings, make_learner
+from rankmath.fitting.history import LOOSE_RANKING, PEOPLE, RANKING, Evidence, MemberHistory, Tried
+from rankmath.fitting.kinds import KINDS, Settings
 from rankmath.fitting.learner import Progress, no_progress
-from rankmath.fitting.ranker import Member, Ranker
+from rankmath.fitting.parts import Part, fit_part, progress_of_step
+from rankmath.fitting.ranker import Ranker
 from rankmath.fitting.selection import Option, choose
-from rankmath.fitting.trials import TrialResult, Validation, plan_trials, run_trial, scale
-from rankmath.metrics import bradley_terry
+from rankmath.fitting.sources import CurrentRanking, Preferences
+from rankmath.fitting.trials import TrialResult, Validation, plan_trials, run_trial
+from rankmath.intervals import PairedTest
 from rankmath.pairs import Pairs
 
-
-class Tried(TypedDict):
-    """A trial or a blend, with its means over validation queries."""
-
-    kinds: list[str]
-    within_query: bool
-    ndcg: float | None
-    loss: float | None
-    chosen: bool
-
-
-class MemberHistory(TypedDict):
-    """How one member of the ranker was fitted."""
-
-    kind: str
-    within_query: bool
-    knob: str
-    setting: float
-    converged: bool
-    training_curve: list[float]
-    validation_curve: list[tuple[float, float]]
+# A teacher's validation, and its results in the order of `plan_trials`.
+Trials = tuple[Validation, list[TrialResult]]
 
 
 @dataclass(frozen=True)
 class Fit:
+    """`tried`, `members` and `validation_queries` tell of the first teacher: people, if they taught."""
+
     ranker: Ranker
     tried: list[Tried]
     members: list[MemberHistory]
     validation_queries: int
+    evidence: list[Evidence]
+    lead: PairedTest | None  # in NDCG over the current ranking, cross-validated on people's answers
 
     @property
     def converged(self) -> bool:
-        return all(member["converged"] for member in self.members)
+        return all(member["converged"] for one in self.evidence if one["share"] for member in one["members"])
 
 
 def fit(
@@ -60,78 +49,110 @@ def fit(
     grades: np.ndarray | None = None,
     twins: np.ndarray | None = None,
     feature_names: Sequence[str] | None = None,
+    sources: Sequence[Preferences] = (),
+    current: np.ndarray | None = None,
     **settings: Any,
 ) -> Fit:
     """Fit a ranker to `pairs`, or without them to the pairs of `grades` (one a row, NaN where unjudged).
 
     `features` is candidates × features, NaN for missing. Query `q` owns rows `offsets[q]:offsets[q + 1]`.
-    Queries with the same entry in `twins` are never split between training and validation. Other keywords
-    are those of `rankmath.fitting.kinds.Settings`, such as `kind` and `seed`.
+    Queries with the same entry in `twins` are never split between training and validation. `sources` and
+    `current`, the current ranking's scores, count as far as `pairs` bear them out. Other keywords are those
+    of `rankmath.fitting.kinds.Settings`, such as `kind` and `seed`.
     """
     chosen = Settings(**settings)
     features, offsets = np.asarray(features, np.float32), np.asarray(offsets, np.int64)
     grades = np.full(len(features), np.nan) if grades is None else np.asarray(grades, np.float64)
     _check(features, offsets, grades, pairs or Pairs.empty())
+    for source in sources:
+        _check(features, offsets, source.grades, source.pairs)
     names = [f"f{n + 1}" for n in range(features.shape[1])] if feature_names is None else feature_names
     if len(names) != features.shape[1]:
         raise ValueError(f"There are {features.shape[1]} features and {len(names)} names.")
+    if current is not None and np.shape(current) != (len(features),):
+        raise ValueError("The current ranking needs a score for each row. Use NaN for one that it omits.")
     if pairs is None:
         graded = np.flatnonzero(~np.isnan(grades))
         pairs = soft_targets.grade_pairs(graded, grades[graded], offsets, seed=chosen.seed)
-    if not np.any(pairs.target != 0.5):
+    data = Dataset(
+        features,
+        offsets,
+        pairs.sorted(),
+        soft_targets.fill_grades(grades, pairs, offsets),
+        np.arange(len(offsets) - 1) if twins is None else np.asarray(twins),
+        tuple(completed(source, offsets) for source in sources),
+        None if current is None else CurrentRanking("current ranking", np.asarray(current, np.float64)),
+    )
+    if not data.teachers():
         raise ValueError("Nothing to learn from: no query has a candidate that is preferred to another.")
-    twins = np.arange(len(offsets) - 1) if twins is None else np.asarray(twins)
-    data = Dataset(features, offsets, pairs.sorted(), fill_grades(grades, pairs, offsets), twins)
-    validation = Validation(data, chosen)
-    results = [run_trial(validation, trial, chosen) for trial in plan_trials(chosen)]
-    return finish(data, names, chosen, validation, results)
+    return finish(data, names, chosen, [run_trials(one, chosen) for one in data.teachers().values()])
 
 
-def fill_grades(
-    grades: np.ndarray, votes: Pairs, offsets: np.ndarray, neither_share: np.ndarray | None = None
-) -> np.ndarray:
-    """`grades`, with Bradley-Terry grades for the queries that have only preferences."""
-    ungraded = groups.spread(groups.sums(~np.isnan(grades), offsets) < 2, offsets)
-    votes = votes.take(ungraded[votes.a])
-    if not len(votes):
-        return grades
-    return np.where(ungraded, bradley_terry.preference_grades(votes, offsets, neither_share).grades, grades)
+def completed(source: Preferences, offsets: np.ndarray) -> Preferences:
+    """With its pairs sorted, and with the grades that they imply where it gave none."""
+    grades = soft_targets.fill_grades(source.grades, source.pairs, offsets)
+    return replace(source, pairs=source.pairs.sorted(), grades=grades)
+
+
+def run_trials(teacher: Dataset, settings: Settings) -> Trials:
+    validation = Validation(teacher, settings)
+    return validation, [run_trial(validation, trial, settings) for trial in plan_trials(settings)]
 
 
 def finish(
     data: Dataset,
     feature_names: Sequence[str],
     settings: Settings,
-    validation: Validation,
-    results: list[TrialResult],
+    trials: Sequence[Trials],
     progress: Progress = no_progress,
 ) -> Fit:
-    """Choose among the `results`, which come in the order of `plan_trials`, and fit the choice to `data`."""
-    best, shown = choose(validation, results, blend=not settings.for_export)
-    members, histories, count = [], [], len(best.members)
-    for done, result in enumerate(best.members):
-        kind = KINDS[result.trial.kind]
-        scaling, inputs = scale(data, result.trial, settings)
-        learner = make_learner(kind, settings, validation.judged_rows)
-        fitted = learner.fit(inputs, result.setting, _part_of(progress, done, count))
-        members.append(Member(scaling, fitted.scorer.times(result.factor * best.factor / count)))
-        histories.append(
-            MemberHistory(
-                kind=result.trial.kind,
-                within_query=scaling.within_query,
-                knob=learner.knob,
-                setting=result.setting,
-                converged=fitted.converged,
-                training_curve=fitted.curve,
-                validation_curve=result.curve,
-            )
+    """Choose among each teacher's `trials`, which come in the order of `data.teachers()`, fit and blend."""
+    people = None
+    tried: list[Tried] = []
+    parts: dict[int | None, Part] = {}
+    for (key, teacher), (validation, results) in zip(data.teachers().items(), trials, strict=True):
+        if settings.for_export and parts:
+            # An engine runs one scorer, so all parts take the type of the first.
+            scorer = next(iter(parts.values())).members[0].scorer.name
+            results = [result for result in results if KINDS[result.trial.kind].scorer == scorer]
+        best, shown = choose(validation, results, blend=not settings.for_export)
+        tried = tried or [_describe(option, chosen=option is best) for option in shown]
+        # Parts are merged for export, and so share a scaling: that of all the queries.
+        own = teacher if settings.for_export else teacher.paired()
+        parts[key] = fit_part(own, best, settings, progress_of_step(progress, len(parts), len(trials)))
+        if key is None:
+            people = People(parts[key], validation, best.scores)
+    blended = blend(data, people, {key: part for key, part in parts.items() if key is not None}, settings)
+    return Fit(
+        Ranker(tuple(feature_names), blended.members(merged=settings.for_export)),
+        tried,
+        next(iter(parts.values())).histories,
+        int(trials[0][0].held.sum()),
+        _evidence(data, blended, feature_names),
+        blended.lead,
+    )
+
+
+def _evidence(data: Dataset, blended: Blend, feature_names: Sequence[str]) -> list[Evidence]:
+    def describe(name: str, kind: str, number: int | None, weighed: Weighed | None) -> Evidence:
+        part, _, share, agreement = weighed or (Part([], []), 0.0, 0.0, None)
+        return Evidence(
+            name=name,
+            kind=kind,
+            source=number,
+            share=share,
+            agreement=agreement,
+            feature=None if part.column is None else feature_names[part.column],
+            members=part.histories,
         )
-    tried = [_describe(option, chosen=option is best) for option in shown]
-    return Fit(Ranker(tuple(feature_names), tuple(members)), tried, histories, int(validation.held.sum()))
 
-
-def _part_of(progress: Progress, done: int, count: int) -> Progress:
-    return lambda share: progress((done + share) / count)
+    evidence = [describe("People", PEOPLE, None, blended.people)]
+    evidence += [describe(s.name, s.kind, n, blended.sources.get(n)) for n, s in enumerate(data.sources)]
+    if data.current:
+        name, loose = data.current.name, blended.current[1:]
+        evidence.append(describe(name, RANKING, None, next(iter(blended.current), None)))
+        evidence += [describe(f"Features that go with {name}", LOOSE_RANKING, None, one) for one in loose]
+    return evidence
 
 
 def _describe(option: Option, *, chosen: bool) -> Tried:

@@ -44,15 +44,15 @@ class Validation:
         linear = settings.kind != AUTO and KINDS[settings.kind].scorer == "linear"
         budget = min(_LINEAR_ROWS if linear else _NONLINEAR_ROWS, _MAX_VALUES // data.features.shape[1])
         self.judged_rows = int(data.judged_rows.sum())
-        self.sample = data.sample(budget, settings.seed)
+        self.sample = data.paired().sample(budget, settings.seed)
         self.data = self.sample.judged()
         folds = int(
             np.clip(budget * (2 if linear else 1) // len(self.data.grades), 1, cross_validation.FOLDS)
         )
         self.masks = cross_validation.fold_masks(self.data, settings.seed, folds)
         self.held = sum(self.masks, np.zeros(self.data.query_count, bool))
-        self._pairs = self.data.pairs.take(self.held[self.data.pair_queries])
-        self._loss = RankNet(self._pairs, len(self.data.grades))
+        self.pairs = self.data.pairs.take(self.held[self.data.pair_queries])
+        self._loss = RankNet(self.pairs, len(self.data.grades))
         self.answers = max(self._loss.total_weight, 1.0)
         self._k = settings.k
 
@@ -74,7 +74,7 @@ class Validation:
 
     def per_query(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The NDCG (NaN where there is none) and the mean log loss of each held-out query."""
-        pairs, count = self._pairs, self.data.query_count
+        pairs, count = self.pairs, self.data.query_count
         losses = self._loss.terms(scores[pairs.a] - scores[pairs.b], pairs.target)[0]
         totals = np.bincount(pairs.queries(self.data.offsets), pairs.weight * losses, count)
         ndcg = measures.ndcg(scores, self.data.grades, self.data.offsets, self._k)

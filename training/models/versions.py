@@ -5,6 +5,7 @@ from django.db import models
 
 from annotations.models import Ranking
 from projects.models import Project
+from rankmath.fitting.history import PEOPLE, Evidence
 from training.models.runs import PairSet, Run
 
 
@@ -34,6 +35,21 @@ class ModelVersion(models.Model):
     @property
     def name(self) -> str:
         return f"Model {self.number}"
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """What it learned from, and how much each counts. Early models kept no such record."""
+        return self.details.get("evidence") or [
+            Evidence(
+                name="All judgments",
+                kind=PEOPLE,
+                source=None,
+                share=1.0,
+                agreement=None,
+                feature=None,
+                members=self.details["members"],
+            )
+        ]
 
 
 class Promotion(models.Model):

@@ -19,7 +19,7 @@ from rankmath.planning.pair_draws import pair_keys
 from training.features import build_features
 from training.models import LoopState
 from training.runs.options import RunOptions
-from training.runs.targets import training_targets
+from training.runs.targets import by_people, training_targets
 from training.runs.versions import versions_of
 from training.samples import order_to_lean_on, sample_queries
 
@@ -78,7 +78,7 @@ def choose_pairs(
     matrix = build_features(index, progress=lambda share: job.progress(0.8 * share, "Computing features"))
     if not matrix.recipe.names:
         return [], []
-    grading, labels = is_grading(index.project), load_labels(index)
+    grading, labels = is_grading(index.project), by_people(load_labels(index))
     queued = _rows(index, queued_pairs(index.query_pks, grading=grading))
     answered = _ends(labels.votes.grades if grading else labels.votes.preferences)
     closed = _ends(labels.cannot_judge + labels.gold + labels.rulings)

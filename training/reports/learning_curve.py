@@ -19,7 +19,7 @@ from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from training.features import build_features, compute_features
 from training.reports.trend import Trend, trend_of
-from training.runs.targets import training_targets
+from training.runs.targets import by_people, training_targets
 from training.runs.versions import versions_of
 
 SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
@@ -65,7 +65,7 @@ def _compute(project: Project, k: int, source: str | None, progress: Callable[[f
     held, points, sides = load_held_out(project, source), [], []
     index = load_index(project, split=Query.Split.TRAIN)
     if held.relevance.counted.any() and len(index):
-        targets, matrix = training_targets(index, load_labels(index)), build_features(index)
+        targets, matrix = training_targets(index, by_people(load_labels(index))), build_features(index)
         data = Dataset(matrix.values, index.offsets, targets.pairs, targets.grades, index.twin_groups)
         held_features = compute_features(held.index, matrix.recipe)
         teaching = np.unique(data.pair_queries[data.pairs.target != 0.5])

@@ -1,4 +1,4 @@
-"""Promoting a new model unless it is clearly worse than the promoted one, judged on training queries.
+"""Whether a new model is clearly worse than the promoted one or the current ranking, on training queries.
 
 Each model has learned from some of those queries, the new one from more, and would be flattered by them. So
 each is fitted again from its own pair set, fold by fold, and scored on today's labels of the fold left out.
@@ -9,6 +9,7 @@ import zlib
 import numpy as np
 from django.db.models import Q
 
+from annotations.data.current_ranking import current_ranking
 from annotations.index import CandidateIndex
 from annotations.labels import load_labels
 from evaluation.agreement.weights import weighted_answers
@@ -23,11 +24,11 @@ from training.models import Challenge, ModelVersion
 from training.runs.options import RunOptions
 from training.runs.pair_sets import load_dataset, load_twin_keys
 from training.runs.promotion import promote, take_turn
+from training.runs.targets import by_people
 from training.runs.versions import load_recipe, promoted_model, versions_of
 from training.samples import sample_queries
 
 FOLDS = 4
-_MOST_ROWS = 100_000
 # Folds share most of their training queries, so their errors agree more than a test over queries assumes.
 _WIDENING = (1 + FOLDS / (FOLDS - 1)) ** 0.5
 
@@ -42,14 +43,29 @@ def challenge_promoted_model(job: RunningJob) -> None:
             False,
             f"Of this and model {holder.number}, only one is for export, so they do different jobs.",
         )
+    elif current_ranking(project) != holder.ranking and (objection := worse_than_current(job, newest)):
+        passed, verdict = False, objection
     else:
-        passed, verdict = _verdict(compare_on_training(job, newest, holder), holder)
+        passed, verdict = _verdict(compare_on_training(job, newest, holder), f"model {holder.number}")
     with job.publishing():
         take_turn(project)
         if not _is_settled(newest):
             Challenge.objects.create(model=newest, promoted=passed, verdict=verdict)
             if passed:
                 promote(newest, reason=verdict)
+
+
+def worse_than_current(job: RunningJob, version: ModelVersion) -> str:
+    """Why the model is clearly worse than the current ranking, or nothing if it is not."""
+    current = current_ranking(job.project)
+    if current and (model := versions_of(job.project).filter(ranking=current).first()):
+        test = compare_on_training(job, version, model)
+    elif lead := version.details.get("lead"):
+        test = PairedTest(**lead)
+    else:
+        return ""
+    passed, verdict = _verdict(test, "the current ranking")
+    return "" if passed else verdict
 
 
 def _is_settled(version: ModelVersion) -> bool:
@@ -59,25 +75,25 @@ def _is_settled(version: ModelVersion) -> bool:
     return decided.exists() or Challenge.objects.filter(model=version).exists()
 
 
-def _verdict(test: PairedTest, holder: ModelVersion) -> tuple[bool, str]:
+def _verdict(test: PairedTest, rival: str) -> tuple[bool, str]:
     if np.isnan(test.low):
-        return True, f"Too few training queries are judged to show it worse than model {holder.number}."
-    outcome = "Clearly worse" if test.high < 0 else "Clearly better" if test.low > 0 else "Not clearly worse"
-    return test.high >= 0, (
-        f"{outcome} than model {holder.number}: NDCG@10 {test.difference:+.3f} ({test.low:+.3f} to "
-        f"{test.high:+.3f}), cross-validated on {test.queries:,} training queries."
+        return True, f"Too few training queries are judged to show it worse than {rival}."
+    margin = (test.high - test.difference) * _WIDENING
+    low, high = test.difference - margin, test.difference + margin
+    outcome = "Clearly worse" if high < 0 else "Clearly better" if low > 0 else "Not clearly worse"
+    return high >= 0, (
+        f"{outcome} than {rival}: NDCG@10 {test.difference:+.3f} ({low:+.3f} to {high:+.3f}), "
+        f"cross-validated on {test.queries:,} training queries."
     )
 
 
 def compare_on_training(job: RunningJob, first: ModelVersion, second: ModelVersion) -> PairedTest:
     index, _ = sample_queries(job.project)
-    grades = consensus_grades(index, weighted_answers(index, load_labels(index)))
+    grades = consensus_grades(index, weighted_answers(index, by_people(load_labels(index))))
     ndcg = (
         measures.ndcg(_unseen_scores(job, model, index), grades, index.offsets) for model in (first, second)
     )
-    test = paired_test(*ndcg)
-    margin = (test.high - test.difference) * _WIDENING
-    return test._replace(low=test.difference - margin, high=test.difference + margin)
+    return paired_test(*ndcg)
 
 
 def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex) -> np.ndarray:
@@ -87,8 +103,8 @@ def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex
     for fold in np.unique(folds):
         job.progress(fold / FOLDS, f"Cross-validating model {version.number}")
         rows, offsets = groups.take_queries(index.offsets, folds == fold)
-        rest = data.take(own_folds != fold).sample(_MOST_ROWS, options.seed)
-        scores[rows] = refit_scores(rest, version.details["members"], options, features[rows], offsets)
+        rest = data.take(own_folds != fold)
+        scores[rows] = refit_scores(rest, version.evidence, options, features[rows], offsets)
     return scores
 
 

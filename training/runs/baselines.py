@@ -20,7 +20,8 @@ class Baseline(TypedDict):
 
 
 def choose_baselines(data: Dataset, recipe: Recipe) -> list[Baseline]:
-    sample = data.sample(_SAMPLE_VALUES // len(recipe.names), seed=0)
+    teacher = next(iter(data.teachers().values()))
+    sample = teacher.paired().sample(_SAMPLE_VALUES // len(recipe.names), seed=0)
     merits = best_features(sample.features, sample.grades, sample.offsets)
     retrieval = recipe.retrieval
     fused = [merit for merit in merits if retrieval[merit.column]]

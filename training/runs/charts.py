@@ -3,7 +3,7 @@
 from typing import Any
 
 from projects.web.charts import Chart, Series
-from rankmath.fitting.training import MemberHistory
+from rankmath.fitting.history import MemberHistory
 from training.runs.pair_sets import TARGET_STEPS
 
 _STEPS = {"penalty": "Solver step", "epochs": "Epoch", "trees": "Tree"}

@@ -1,14 +1,17 @@
 """A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and promotion."""
 
+from itertools import product
+
 import numpy as np
 
 from annotations.data.changes import start_again_if_withdrawn
 from evaluation.held_out.reports import held_out_report
 from projects.jobs import RunningJob, job_kind, periodic
-from rankmath.fitting.training import finish
-from rankmath.fitting.trials import TrialResult, Validation, plan_trials, run_trial
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.training import Trials, finish
+from rankmath.fitting.trials import Trial, TrialResult, Validation, plan_trials, run_trial
 from training.models import FinishedTrial, Run
-from training.runs.auto_promotion import challenge_promoted_model
+from training.runs.auto_promotion import challenge_promoted_model, worse_than_current
 from training.runs.options import RunOptions
 from training.runs.pair_sets import build_pair_set, load_dataset
 from training.runs.promotion import promote_if_first
@@ -16,6 +19,7 @@ from training.runs.publishing import clear_unpublished, prepare_model, publish_m
 from training.runs.retraining import note_finished_run, start_due_runs
 from training.runs.starting import close_run, run_of
 from training.runs.storage import new_files
+from training.runs.versions import promoted_model
 
 # The shares of the progress bar at which the trials begin and end.
 _TRIALS_FROM, _TRIALS_TO = 0.2, 0.7
@@ -28,10 +32,11 @@ def make_pair_set(job: RunningJob) -> None:
     with new_files() as store:
         with start_again_if_withdrawn(job.project):
             pair_set = build_pair_set(job, options, store)
+        trial_count = len(load_dataset(pair_set).teachers()) * len(plan_trials(options))
         with job.publishing():
             pair_set.save()
             Run.objects.filter(pk=run.pk).update(pair_set=pair_set)
-            for position, _ in enumerate(plan_trials(options)):
+            for position in range(trial_count):
                 job.then("trial", {"position": position})
 
 
@@ -40,14 +45,15 @@ def make_trial(job: RunningJob) -> None:
     run, position = run_of(job.row), job.params["position"]
     assert run.pair_set is not None
     options = RunOptions(**run.options)
-    trials, finished = plan_trials(options), run.trials.count()
-    message = f"Cross-validating {trials[position].kind} (trial {position + 1} of {len(trials)})"
+    trials = list(product(load_dataset(run.pair_set).teachers().values(), plan_trials(options)))
+    (teacher, trial), finished = trials[position], run.trials.count()
+    message = f"Cross-validating {trial.kind} (trial {position + 1} of {len(trials)})"
 
     def progress(share: float) -> None:
         job.progress(_TRIALS_FROM + (_TRIALS_TO - _TRIALS_FROM) * (finished + share) / len(trials), message)
 
     progress(0)
-    result = run_trial(Validation(load_dataset(run.pair_set), options), trials[position], options, progress)
+    result = run_trial(Validation(teacher, options), trial, options, progress)
     with job.publishing():
         FinishedTrial.objects.create(
             run=run,
@@ -71,11 +77,7 @@ def make_model(job: RunningJob) -> None:
     run = run_of(job.row)
     assert run.pair_set is not None
     options, data = RunOptions(**run.options), load_dataset(run.pair_set)
-    results = [
-        TrialResult(trial, row.setting, row.factor, np.frombuffer(row.scores, "<f4"), row.curve)
-        for trial, row in zip(plan_trials(options), run.trials.order_by("position"), strict=True)
-    ]
-    fit = finish(data, run.pair_set.feature_names, options, Validation(data, options), results, progress)
+    fit = finish(data, run.pair_set.feature_names, options, _finished_trials(run, data, options), progress)
     with new_files() as store:
         with start_again_if_withdrawn(job.project):
             version, rankings = prepare_model(job, run, fit, data, store)
@@ -84,14 +86,28 @@ def make_model(job: RunningJob) -> None:
             job.then("evaluate")
 
 
+def _finished_trials(run: Run, data: Dataset, options: RunOptions) -> list[Trials]:
+    rows = iter(run.trials.order_by("position"))
+
+    def next_result(trial: Trial) -> TrialResult:
+        row = next(rows)
+        return TrialResult(trial, row.setting, row.factor, np.frombuffer(row.scores, "<f4"), row.curve)
+
+    return [
+        (Validation(teacher, options), [next_result(trial) for trial in plan_trials(options)])
+        for teacher in data.teachers().values()
+    ]
+
+
 @job_kind("evaluate", on_failure=close_run)
 def evaluate(job: RunningJob) -> None:
     job.progress(0.96, "Evaluating on held-out queries")
     version = run_of(job.row).model
     report = held_out_report(job.project, version.ranking)
     job.result = {"model": version.number, "ndcg": report["ndcg"], "queries": report["queries"]}
+    objection = "" if promoted_model(job.project) else worse_than_current(job, version)
     with job.publishing():
-        promote_if_first(version)
+        promote_if_first(version, objection)
         close_run(job.row, done=True)
 
 

@@ -1,5 +1,6 @@
 """Building a pair set from today's training judgments, and reading it back."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from projects.jobs import RunningJob
 from projects.models import Project
 from projects.web.json import to_json
 from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.sources import CurrentRanking, Preferences
 from rankmath.pairs import Pairs
 from training.features import build_features
 from training.models import PairSet
 from training.runs import readiness
+from training.runs.evidence import starting_ranking, weak_sources
 from training.runs.options import RunOptions, pair_set_options
 from training.runs.storage import Store
-from training.runs.targets import Targets, training_targets
+from training.runs.targets import Targets, by_people, training_targets
 
 TARGET_STEPS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 _FOLDER = "pair-sets"
@@ -30,8 +33,12 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
     index = load_index(job.project, split=Query.Split.TRAIN)
     readiness.check_queries(index)
     fingerprints = fingerprints_of(index.queries)
-    targets = training_targets(index, load_labels(index), options)
-    readiness.check_targets(index, targets)
+    labels = load_labels(index)
+    targets, sources = (
+        training_targets(index, by_people(labels), options),
+        weak_sources(index, labels, options),
+    )
+    readiness.check_targets(index, targets, sources)
 
     job.progress(0.05, "Computing the features")
     matrix = build_features(
@@ -40,13 +47,20 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         progress=lambda share: job.progress(0.05 + 0.12 * share, "Computing the features"),
     )
     readiness.check_features(matrix, targets, for_export=options.for_export)
-    data = Dataset(matrix.values, index.offsets, targets.pairs, targets.grades, index.twin_groups)
-    paired = data.query_weights > 0
-    data = data if paired.all() else data.take(paired)
+    data = Dataset(
+        matrix.values,
+        index.offsets,
+        targets.pairs,
+        targets.grades,
+        index.twin_groups,
+        sources,
+        starting_ranking(index),
+    )
+    paired, data = data.paired_queries(), data.paired()
     readiness.check_differences(data)
 
     job.progress(0.18, "Saving the pair set")
-    arrays = {"offsets": data.offsets, "grades": data.grades, "twins": data.twins, **vars(data.pairs)}
+    arrays = _arrays(data)
     arrays["twin_keys"] = np.array(index.twin_keys, dtype=str)[paired]
     arrays["fingerprints"] = fingerprints
     return PairSet(
@@ -63,8 +77,29 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
 
 def load_dataset(pair_set: PairSet) -> Dataset:
     with np.load(pair_set.arrays.path) as arrays:
-        pairs = Pairs(arrays["a"], arrays["b"], arrays["target"], arrays["weight"])
-        return Dataset(_features(pair_set), arrays["offsets"], pairs, arrays["grades"], arrays["twins"])
+
+        def labels(prefix: str) -> tuple[Pairs, np.ndarray]:
+            return Pairs(*(arrays[prefix + field.name] for field in fields(Pairs))), arrays[f"{prefix}grades"]
+
+        sources = tuple(
+            Preferences(source["name"], source["kind"], *labels(_prefix(number)))
+            for number, source in enumerate(pair_set.summary.get("sources", ()))
+        )
+        name = pair_set.summary.get("current_ranking")
+        current = CurrentRanking(name, arrays["current"]) if name else None
+        return Dataset(_features(pair_set), arrays["offsets"], *labels(""), arrays["twins"], sources, current)
+
+
+def _arrays(data: Dataset) -> dict[str, Any]:
+    arrays = {"offsets": data.offsets, "grades": data.grades, "twins": data.twins, **vars(data.pairs)}
+    for number, source in enumerate(data.sources):
+        own = {"grades": source.grades, **vars(source.pairs)}
+        arrays |= {_prefix(number) + name: values for name, values in own.items()}
+    return arrays | ({"current": data.current.scores} if data.current else {})
+
+
+def _prefix(source: int) -> str:
+    return f"source_{source}_"
 
 
 def load_twin_keys(pair_set: PairSet) -> np.ndarray:
@@ -108,6 +143,16 @@ def _summary(data: Dataset, targets: Targets, paired: np.ndarray) -> dict[str, A
         "ties": int(np.sum(lean == 0)),
         "soft": int(np.sum((lean > 0) & (lean < 0.5))),
         "weight": float(data.pairs.weight.sum()),
-        "most_pairs_in_a_query": int(np.bincount(data.pair_queries).max()),
+        "most_pairs_in_a_query": int(np.bincount(data.pair_queries).max(initial=0)),
         "target_counts": np.bincount((lean * 10 + 0.5).astype(int), minlength=len(TARGET_STEPS)).tolist(),
+        "current_ranking": data.current and data.current.name,
+        "sources": [
+            {
+                "name": source.name,
+                "kind": source.kind,
+                "queries": len(np.unique(source.pairs.queries(data.offsets))),
+                "pairs": len(source.pairs),
+            }
+            for source in data.sources
+        ],
     }

@@ -6,7 +6,7 @@ from django.db.models import F, QuerySet
 
 from projects.models import Project
 from projects.web.errors import Refusal
-from training.models import ModelVersion, Promotion
+from training.models import Challenge, ModelVersion, Promotion
 from training.runs.versions import promoted_model, versions_of
 
 
@@ -27,10 +27,17 @@ def promote(version: ModelVersion, user: User | None = None, reason: str = "") -
 
 
 @transaction.atomic
-def promote_if_first(version: ModelVersion) -> None:
+def promote_if_first(version: ModelVersion, objection: str) -> None:
+    """While no model serves, a new one does, unless there is an `objection` to it."""
     take_turn(version.project)
-    if not promoted_model(version.project):
-        promote(version, reason="The project's first model.")
+    if promoted_model(version.project):
+        return
+    if objection:
+        Challenge.objects.create(model=version, promoted=False, verdict=objection)
+    else:
+        promote(
+            version, reason="The project's first model." if version.number == 1 else "No model served yet."
+        )
 
 
 def promotion_log(project: Project) -> QuerySet[Promotion]:

@@ -1,5 +1,7 @@
 """Refusing to train on what cannot teach, in words that say what is missing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from annotations.index import CandidateIndex
@@ -7,6 +9,8 @@ from annotations.models import Query
 from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.leakage import grade_copies
+from rankmath.fitting.sources import Preferences
+from rankmath.pairs import Pairs
 from training.features import FeatureMatrix
 from training.runs.targets import Targets
 
@@ -23,23 +27,31 @@ def check_queries(index: CandidateIndex) -> None:
     raise _too_little("This project has no candidates yet. Import queries with their candidates first.")
 
 
-def check_targets(index: CandidateIndex, targets: Targets) -> None:
-    if not targets.answers.any():
+def check_targets(index: CandidateIndex, targets: Targets, sources: Sequence[Preferences]) -> None:
+    """People's answers must be enough to learn from, or else those of one source."""
+    if any(len(_decided_twins(index, source.pairs)) >= MIN_QUERIES for source in sources):
+        return
+    if not targets.answers.any() and not sources:
         raise _too_little(
             "No training query has a judgment yet, and held-out judgments never train. "
             "Judge some pairs, or import grades or preferences."
         )
-    decided = targets.pairs.queries(index.offsets)[targets.pairs.target != 0.5]
-    if not len(decided):
+    decided = _decided_twins(index, targets.pairs)
+    if not len(decided) and not sources:
         raise _too_little(
             "No judgment on a training query prefers one candidate to another: there are only ties and equal "
             "grades. Judge more pairs."
         )
-    if len(np.unique(index.twin_groups[decided])) < MIN_QUERIES:
+    if len(decided) < MIN_QUERIES:
         raise _too_little(
             f"Only one training query has a preferred candidate, and it takes at least {MIN_QUERIES} "
             "unrelated ones to learn and to check. Judge pairs of other queries."
         )
+
+
+def _decided_twins(index: CandidateIndex, pairs: Pairs) -> np.ndarray:
+    """The sets of twins in which some candidate is preferred."""
+    return np.unique(index.twin_groups[pairs.queries(index.offsets)[pairs.target != 0.5]])
 
 
 def check_features(matrix: FeatureMatrix, targets: Targets, *, for_export: bool) -> None:
@@ -62,10 +74,11 @@ def check_features(matrix: FeatureMatrix, targets: Targets, *, for_export: bool)
 
 
 def check_differences(data: Dataset) -> None:
-    for start in range(0, len(data.pairs), _PAIRS_PER_LOOK):
-        pairs = data.pairs.take(slice(start, start + _PAIRS_PER_LOOK))
-        if not np.array_equal(data.features[pairs.a], data.features[pairs.b], equal_nan=True):
-            return
+    for teacher in data.teachers().values():
+        for start in range(0, len(teacher.pairs), _PAIRS_PER_LOOK):
+            pairs = teacher.pairs.take(slice(start, start + _PAIRS_PER_LOOK))
+            if not np.array_equal(data.features[pairs.a], data.features[pairs.b], equal_nan=True):
+                return
     raise _too_little(
         "No feature tells any two judged candidates of a query apart. Import their text or their features."
     )

@@ -17,6 +17,8 @@ def fit_details(fit: rankmath.Fit, data: Dataset) -> dict[str, Any]:
         "tried": fit.tried,
         "members": fit.members,
         "validation_queries": fit.validation_queries,
+        "evidence": fit.evidence,
+        "lead": fit.lead._asdict() if fit.lead and fit.lead.queries > 1 else None,
         "importances": _importances(fit.ranker, data),
     }
 
@@ -26,8 +28,7 @@ def _importances(ranker: rankmath.Ranker, data: Dataset) -> list[dict[str, Any]]
     sample = data.sample(_IMPORTANCE_ROWS, seed=0, count_unjudged=True)
     parts = ranker.explain(sample.features, sample.offsets)
     sizes = np.abs(groups.centered(parts, sample.offsets)).mean(axis=0)
-    shares, scorer = sizes / (sizes.sum() or 1.0), ranker.members[0].scorer
-    weights = scorer.weights if len(ranker.members) == 1 and isinstance(scorer, Linear) else None
+    shares, weights = sizes / (sizes.sum() or 1.0), _weights(ranker)
     return [
         {
             "feature": ranker.feature_names[column],
@@ -36,3 +37,13 @@ def _importances(ranker: rankmath.Ranker, data: Dataset) -> list[dict[str, Any]]
         }
         for column in np.argsort(-shares, kind="stable")
     ]
+
+
+def _weights(ranker: rankmath.Ranker) -> np.ndarray | None:
+    """Each feature's weight for one standard deviation, if all members are linear."""
+    weights = np.zeros(len(ranker.feature_names))
+    for member in ranker.members:
+        if not isinstance(member.scorer, Linear):
+            return None
+        weights += member.scorer.weights[: len(weights)]
+    return weights

@@ -22,10 +22,17 @@ class RunSerializer(serializers.ModelSerializer):
         ]
 
 
+class SourceSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    queries = serializers.IntegerField()
+    pairs = serializers.IntegerField()
+
+
 class PairSetSummarySerializer(serializers.Serializer):
     queries = serializers.IntegerField()
     candidates = serializers.IntegerField()
-    answers = serializers.IntegerField(help_text="The votes and grades that its pairs come from.")
+    answers = serializers.IntegerField(help_text="People's votes and grades, which `pairs` come from.")
     pairs = serializers.IntegerField()
     vote_pairs = serializers.IntegerField()
     grade_pairs = serializers.IntegerField()
@@ -37,6 +44,8 @@ class PairSetSummarySerializer(serializers.Serializer):
         child=serializers.IntegerField(),
         help_text="Pairs by the favourite's target, nearest to 0.5, 0.6 ... 1.",
     )
+    current_ranking = serializers.CharField(allow_null=True, help_text="The ranking that it starts from.")
+    sources = SourceSerializer(many=True, default=list, help_text="Weak evidence, apart from `pairs`.")
 
 
 class PairSetSerializer(serializers.ModelSerializer):
@@ -90,10 +99,23 @@ class ImportanceSerializer(serializers.Serializer):
     weight = serializers.FloatField(allow_null=True, help_text="In a linear model, for the scaled feature.")
 
 
+class EvidenceSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    kind = serializers.CharField(
+        help_text="people, ranking, features, or another source's kind, such as judge."
+    )
+    share = serializers.FloatField(help_text="How much it counts. The shares add up to 1.")
+    agreement = serializers.FloatField(
+        allow_null=True, help_text="How often its model prefers what people did, on training queries."
+    )
+    feature = serializers.CharField(allow_null=True, help_text="The feature that holds a ranking's order.")
+
+
 class ModelDetailSerializer(ModelSerializer):
     tried = TriedSerializer(many=True, source="details.tried")
     members = FittedMemberSerializer(many=True, source="details.members")
     importances = ImportanceSerializer(many=True, source="details.importances")
+    evidence = EvidenceSerializer(many=True)
     promotion_verdict = serializers.CharField(
         source="challenge.verdict",
         allow_null=True,
@@ -101,7 +123,14 @@ class ModelDetailSerializer(ModelSerializer):
     )
 
     class Meta(ModelSerializer.Meta):
-        fields = [*ModelSerializer.Meta.fields, "tried", "members", "importances", "promotion_verdict"]
+        fields = [
+            *ModelSerializer.Meta.fields,
+            "tried",
+            "members",
+            "importances",
+            "evidence",
+            "promotion_verdict",
+        ]
 
 
 class ReasonSerializer(serializers.Serializer):

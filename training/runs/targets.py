@@ -1,10 +1,11 @@
 """From a project's judgments to the pairs and grades that a model learns from."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from annotations.data.rankings import load_scores
+from annotations.data.rankings import stored_scores
 from annotations.index import CandidateIndex
 from annotations.labels import Labels
 from evaluation.agreement.weights import weighted_answers
@@ -22,6 +23,11 @@ class Targets(NamedTuple):
     grades: np.ndarray  # for each row: its mean grade, or what its query's preferences imply, or NaN
     given_grades: np.ndarray  # for each row: the plain mean of the grades that it was given, or NaN
     answers: np.ndarray  # for each query: its number of votes and grades
+
+
+def by_people(labels: Labels) -> Labels:
+    """Without the votes of model judges, which are weak evidence."""
+    return replace(labels, votes=labels.votes[~labels.votes.by_model])
 
 
 def training_targets(index: CandidateIndex, labels: Labels, options: RunOptions = DEFAULT_OPTIONS) -> Targets:
@@ -55,4 +61,4 @@ def training_targets(index: CandidateIndex, labels: Labels, options: RunOptions 
 
 def _promoted_scores(index: CandidateIndex) -> np.ndarray:
     ranking = find_model(index.project).ranking
-    return np.nan_to_num(load_scores(ranking, index)) if ranking else np.zeros(len(index))
+    return np.nan_to_num(stored_scores(ranking, index)) if ranking else np.zeros(len(index))

@@ -31,6 +31,9 @@ def find_model(project: Project, number: int | None = None) -> ModelVersion:
         raise Refusal(f"There is no model {number} in this project.", code="not_found", status=404)
     if version := promoted_model(project):
         return version
+    if newest := versions_of(project).first():
+        message = f"No model is promoted. The page of model {newest.number} says why: promote it, or name it."
+        raise Refusal(message, code="no_model", status=409)
     raise Refusal("This project has no model yet. Train one first.", code="no_model", status=409)
 
 

@@ -39,10 +39,20 @@ class Command(report.Command):
         with running_jobs_here():
             run = start_run(self.project(project), given)
         version = ModelVersion.objects.get(run=run)
-        summary, promoted = version.pair_set.summary, promoted_model(run.project)
-        self.stderr.write(
-            f"{version.name} ({version.kind}) learned from {summary['pairs']:,} pairs "
-            f"in {summary['queries']:,} queries. It is {'' if promoted == version else 'not '}promoted.",
-            style_func=str,
-        )
+        self.stderr.write(_account(version), style_func=str)
         self.print_report(run.project, version.ranking, options["json"])
+
+
+def _account(version: ModelVersion) -> str:
+    summary = version.pair_set.summary
+    pairs = summary["pairs"] + sum(source["pairs"] for source in summary["sources"])
+    sentences = [
+        f"{version.name} ({version.kind}) learned from {pairs:,} pairs in {summary['queries']:,} queries.",
+        f"It is {'' if promoted_model(version.project) == version else 'not '}promoted.",
+    ]
+    if hasattr(version, "challenge"):
+        sentences.append(version.challenge.verdict)
+    if len(version.evidence) > 1:
+        shares = ", ".join(f"{one['name']} {one['share']:.0%}" for one in version.evidence)
+        sentences.append(f"How much each source counts: {shares}.")
+    return " ".join(sentences)
