@@ -6,7 +6,7 @@ Each pytest process migrates each kind once. All of them share one PostgreSQL se
 import os
 import runpy
 import shutil
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from unittest.mock import patch
@@ -123,3 +123,10 @@ def django_db_setup(database, shared_connection, django_test_environment):
     """Takes the place of pytest-django's, which knows one database."""
     with as_default(shared_connection(database)):
         yield
+
+
+@pytest.fixture
+def open_database(django_db_blocker):
+    """Makes the database at a URL the default one, for a test that replaces tables, as restoring does."""
+    with django_db_blocker.unblock(), ExitStack() as stack:
+        yield lambda url: stack.enter_context(as_default(stack.enter_context(closing(connection_to(url)))))

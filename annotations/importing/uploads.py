@@ -61,8 +61,8 @@ def has_uploads(source: Import) -> bool:
 
 
 def forget_uploads(source: Import) -> None:
-    for file in source.files:
+    files, source.files = source.files, []
+    source.save(update_fields=["files"])
+    for file in files:
         if "stored" in file:
             default_storage.delete(file["stored"])
-    source.files = []
-    source.save(update_fields=["files"])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
@@ -27,6 +27,11 @@ def start_archive(project: Project, user: User | None = None) -> Job:
 
 def archive_folder(project: Project) -> Path:
     return Path(default_storage.path(f"{FOLDER}/{project.pk}"))
+
+
+def is_made_archive(name: str) -> bool:
+    """Whether a stored file can be made again from its project, unlike an archive that was uploaded."""
+    return PurePosixPath(name).match(f"{FOLDER}/*/*")
 
 
 def stored_archive(project: Project) -> StoredArchive | None:

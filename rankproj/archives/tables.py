@@ -16,7 +16,7 @@ from projects import models as team
 from rankproj.archives.ids import NewIds
 from training import models as training
 
-FORMAT, VERSION = "tiebreak-archive", 1
+FORMAT, VERSION = "tiebreak-archive", 2
 MANIFEST = "manifest.json"
 
 # From a value as the archive has it to the value for this server. JSON is text, and packed data are bytes.

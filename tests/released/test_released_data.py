@@ -6,7 +6,6 @@ If one of these fails, mend the code or add a migration. Never change what a rel
 import io
 import json
 import zipfile
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +13,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from rankmath import Ranker
-from tests.databases import KINDS, as_default, connection_to
+from tests.databases import KINDS
 from tests.released.portrait import Api, portrait, run_jobs, without_ids
 
 RELEASES = sorted(path.parent.parent for path in Path(__file__).parent.glob("*/sqlite/said.json"))
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-
-
-@pytest.fixture
-def open_database(django_db_blocker):
-    """A database of the test's own, since restoring replaces its tables."""
-    with django_db_blocker.unblock(), ExitStack() as stack:
-        yield lambda url: stack.enter_context(as_default(stack.enter_context(closing(connection_to(url)))))
 
 
 def command(*arguments):

@@ -13,11 +13,13 @@ from django.db import connection
 
 from projects.commands import migrate_if_needed
 from projects.models import Project
+from projects.storage import Storage
 from projects.web.errors import Refusal
-from rankproj.archives.storing import FOLDER as ARCHIVES
+from rankproj.archives.storing import is_made_archive
 from rankproj.scratch import call_in_scratch
 from rankproj.server.backups import databases
 from rankproj.server.backups.moving import move_to_postgresql
+from rankproj.server.backups.needed_files import needed_files
 from rankproj.whole_files import whole_file
 
 DUMPS = {"sqlite": "tiebreak.sqlite3", "postgresql": "tiebreak.pgdump"}
@@ -25,24 +27,45 @@ FILES, SECRET_KEY = "files", "secret_key"
 
 
 def back_up(path: Path) -> None:
-    """The database comes first: a file is stored before the row that names it, and never changes."""
     if not (Project.objects.exists() or User.objects.exists()):
         raise Refusal(
             f"There is nothing to back up in {settings.DATA_DIR}. Check TIEBREAK_DATA_DIR and DATABASE_URL."
         )
-    stored = Path(settings.MEDIA_ROOT)
-    with whole_file(path, mode=0o600) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zipped:
-        with _scratch() as scratch:
-            dump = Path(scratch) / DUMPS[connection.vendor]
-            databases.dump(dump)
-            zipped.write(dump, dump.name, zipfile.ZIP_DEFLATED, compresslevel=1)
-        if (key := settings.DATA_DIR / SECRET_KEY).exists():
-            zipped.write(key, SECRET_KEY)
-        for one in stored.rglob("*"):
-            if one.is_file() and not one.is_relative_to(stored / ARCHIVES):
-                # An upload is deleted as its import ends.
-                with suppress(FileNotFoundError):
-                    zipped.write(one, FILES / one.relative_to(stored))
+    storage = Storage()
+    with storage.keeping_files():
+        lost = sorted(needed_files() - {name for name, _ in storage.every_file()})
+        # The judgments are still worth saving, but not in place of a backup that may have those files.
+        if lost and path.is_file():
+            path = path.with_name(f"{path.name}.incomplete")
+        with (
+            whole_file(path, mode=0o600) as file,
+            zipfile.ZipFile(file, "w", strict_timestamps=False) as zipped,
+        ):
+            _add_database(zipped)
+            _add_files(zipped, storage)
+    if lost:
+        raise Refusal(
+            f"{path} is not a whole backup. Of the files that the database needs, {storage.location} lacks "
+            f"{len(lost):,}, such as {lost[0]}. Check that TIEBREAK_DATA_DIR is the server's."
+        )
+
+
+def _add_database(zipped: zipfile.ZipFile) -> None:
+    with _scratch() as scratch:
+        dump = Path(scratch) / DUMPS[connection.vendor]
+        databases.dump(dump)
+        zipped.write(dump, dump.name, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _add_files(zipped: zipfile.ZipFile, storage: Storage) -> None:
+    if (key := settings.DATA_DIR / SECRET_KEY).exists():
+        zipped.write(key, SECRET_KEY)
+    added = set()
+    for name, place in storage.every_file():
+        if name not in added and not is_made_archive(name):
+            with suppress(FileNotFoundError):  # It was set aside just now, and will come again.
+                zipped.write(place, f"{FILES}/{name}")
+                added.add(name)
 
 
 def restore(path: Path) -> None:
