@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 from annotations.data.changes import note_candidates_changed
 from annotations.data.parts import count_for_query
 from annotations.models import Candidate, Field, Import, Judgment, Query
-from annotations.models.visibility import ImportedRows, hidden_imports
+from annotations.models.visibility import hidden_imports
 from projects.models import Project
 
 
@@ -21,6 +21,8 @@ class Counts:
     retired: int
     candidates: int
     judgments: int
+    # Given here to candidates that have been withdrawn since.
+    set_aside: int
     fields: int
     features: int
 
@@ -29,6 +31,9 @@ def count_contents(project: Project) -> Counts:
     """Retired queries and candidates are included."""
     queries = Query.objects.visible(project)
     candidates = Candidate.objects.filter(query__in=queries.values("pk"))
+    judgments = Judgment.objects.filter(project=project)
+    hiding = _may_hide_rows(project)
+    set_aside = judgments.filter(_about_withdrawn(project), source=None).count() if hiding else 0
     return Counts(
         **queries.aggregate(
             queries=Count("pk"),
@@ -38,17 +43,22 @@ def count_contents(project: Project) -> Counts:
         **Field.objects.visible(project).aggregate(
             fields=Count("pk", filter=Q(packed=False)), features=Count("pk", filter=Q(packed=True))
         ),
-        candidates=_count_published(project, candidates),
-        judgments=_count_published(project, Judgment.objects.filter(project=project)),
+        candidates=(candidates.published(project) if hiding else candidates).count(),
+        judgments=(judgments.published(project) if hiding else judgments).count() - set_aside,
+        set_aside=set_aside,
     )
 
 
-def _count_published(project: Project, rows: ImportedRows[Any]) -> int:
+def _about_withdrawn(project: Project) -> Q:
+    hidden = hidden_imports(project)
+    return Q(left__source__in=hidden) | Q(right__source__in=hidden)
+
+
+def _may_hide_rows(project: Project) -> bool:
     """Where no import can be hiding rows, an index alone gives the count, several times as quickly."""
     # A preview writes no rows, and a failed import drops its marks once its own are cleared.
     cleared = Q(status__in=[Import.Status.PREVIEWED, Import.Status.FAILED]) & ~Q(ledger__has_key="marks")
-    hiding = hidden_imports(project).exclude(cleared).exists()
-    return (rows.published(project) if hiding else rows).count()
+    return hidden_imports(project).exclude(cleared).exists()
 
 
 def find_queries(project: Project, search: str = "", **exactly: Any) -> QuerySet[Query]:
@@ -64,9 +74,10 @@ def find_queries(project: Project, search: str = "", **exactly: Any) -> QuerySet
 
 def with_sizes(project: Project, queries: list[Query]) -> list[Query]:
     """One page of queries, each with its `candidate_count` and `judgment_count`."""
+    judgments = Judgment.objects.published(project).exclude(_about_withdrawn(project))
     sized = Query.objects.filter(pk__in=[query.pk for query in queries]).annotate(
         candidate_count=Coalesce(count_for_query(Candidate.objects.published(project)), 0),
-        judgment_count=Coalesce(count_for_query(Judgment.objects.published(project)), 0),
+        judgment_count=Coalesce(count_for_query(judgments), 0),
     )
     return list(sized.order_by("query_id"))
 

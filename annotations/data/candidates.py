@@ -1,6 +1,5 @@
 """Some candidates of one query, with all that is stored about them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from annotations.data.documents import current_documents
-from annotations.data.features import load_features
+from annotations.data.features import as_written, written_features
 from annotations.index import CandidateIndex
 from annotations.models import Candidate, Field, Query
 from projects.models import Project
@@ -23,7 +22,7 @@ class Described:
     system: str
     retired: bool
     fields: dict[str, Any]
-    features: dict[str, np.float32]
+    features: dict[str, float]
 
 
 def describe(project: Project, query: Query, candidates: Sequence[Candidate]) -> list[Described]:
@@ -44,16 +43,16 @@ def describe(project: Project, query: Query, candidates: Sequence[Candidate]) ->
 def describe_rows(index: CandidateIndex, candidates: Sequence[Any]) -> list[Described]:
     """`candidates` are the index's rows, with `CANDIDATE_COLUMNS`. A missing feature is left out."""
     packed = list(Field.objects.visible(index.project).filter(packed=True))
-    names = [field.name for field in packed]
     versions = current_documents(index.project, [(one.query_id, one.doc_id) for one in candidates])
+    written = written_features(index, packed)
     return [
         Described(
             candidate.pk,
             candidate.doc_id,
             candidate.system,
             candidate.retired,
-            version.content if version else {},
-            {name: value for name, value in zip(names, values, strict=True) if not math.isnan(value)},
+            {name: as_written(value) for name, value in version.content.items()} if version else {},
+            features,
         )
-        for candidate, version, values in zip(candidates, versions, load_features(index, packed), strict=True)
+        for candidate, version, features in zip(candidates, versions, written, strict=True)
     ]

@@ -6,6 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 import nh3
+import numpy as np
 from django.utils.safestring import SafeString
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def markdown_html(text: str) -> SafeString:
 
 
 def _value_html(name: str, kind: str, value: Any) -> str:
-    text = str(value)
+    text = np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
     address = text.strip().lower()
     if kind == "markdown":
         return markdown_html(text)

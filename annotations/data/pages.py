@@ -95,5 +95,5 @@ def _for_page(candidate: Described, fields: list[Field]) -> dict[str, Any]:
         "fields": [
             (name, ", ".join(value) if isinstance(value, list) else str(value)) for name, value in values
         ],
-        "features": "  ·  ".join(f"{name} = {value:.6g}" for name, value in candidate.features.items()),
+        "features": "  ·  ".join(f"{name} = {value}" for name, value in candidate.features.items()),
     }

@@ -1,11 +1,10 @@
 """What of a candidate may leave the server for an annotator: its shown fields, and nothing else."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from annotations.data.documents import current_documents
-from annotations.data.features import load_features
+from annotations.data.features import as_written, written_features
 from annotations.data.markup import EMPTY, document_html
 from annotations.index import load_index
 from annotations.models import Candidate, Field
@@ -51,7 +50,7 @@ def show(project: Project, candidates: Sequence[Content], *, html: bool) -> list
 
     def shown(candidate: Content) -> dict[str, Any]:
         content = candidate.document | numbers.get(candidate.pk, {})
-        values = {name: content[name] for name, _ in types if content.get(name) not in EMPTY}
+        values = {name: as_written(content[name]) for name, _ in types if content.get(name) not in EMPTY}
         if not html:
             return {"fields": values} if values else {"fields": {}, "doc_id": candidate.doc_id}
         return {
@@ -69,14 +68,5 @@ def _packed_numbers(
         return {}
     fields = list(Field.objects.filter(project=project, name__in=names))
     index = load_index(project, query_pks={candidate.query for candidate in candidates})
-    features, pks = load_features(index, fields), [candidate.pk for candidate in candidates]
-    return {
-        # By way of text, so that the float32 for 9.99 reads as 9.99.
-        pk: {
-            field.name: int(value) if value.is_integer() else float(str(value))
-            for field, value in zip(fields, features[row], strict=True)
-            if not math.isnan(value)
-        }
-        for pk, row in zip(pks, index.rows(pks), strict=True)
-        if row >= 0
-    }
+    written, pks = written_features(index, fields), [candidate.pk for candidate in candidates]
+    return {pk: written[row] for pk, row in zip(pks, index.rows(pks), strict=True) if row >= 0}

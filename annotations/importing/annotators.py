@@ -1,54 +1,61 @@
-"""Annotators named in files. They have no log-in, unless a member judges under the same name."""
+"""Annotators named in files. None of them is a member, whatever their name, until an admin links the two."""
 
 import polars as pl
 
+from annotations.identity import free_name
 from annotations.importing.staging import Staging
-from annotations.models import Annotator
+from annotations.models import Annotator, Import
 from formats.problems import BadFile, quote
 
 # A model's labels must be told from people's, so a model with no name gets one.
-UNNAMED_MODEL = "unnamed model"
+_BY_MODEL = pl.col("annotator_kind") == "model"
+NAME = pl.col("annotator").fill_null(pl.when(_BY_MODEL).then(pl.lit("unnamed model")))
 
 
 class Annotators:
     def __init__(self, staging: Staging) -> None:
         self._staging = staging
-        self._known: dict[str, tuple[int, bool]] = {}
-        self._sources: dict[str, int | None] = {}
-        self._hidden: dict[str, int] = {}
-        stored = staging.project.annotators.values_list("pk", "name", "is_model", "source")
-        for pk, name, is_model, source in stored:
-            if source is None or source in staging.published:
-                self._known[name], self._sources[name] = (pk, is_model), source
-            else:
-                self._hidden[name] = pk
+        stored = list(staging.project.annotators.all())
+        self._taken = {one.name for one in stored}
+        self._withdrawn = {one.imported_name: one for one in stored if one.source_id in staging.withdrawn}
+        visible = {None, *staging.published}
+        self._known = {one.imported_name: one for one in stored if one.source_id in visible}
 
-    def pks(self, judgments: pl.DataFrame) -> pl.Series:
-        """For each judgment; null where it names nobody."""
-        by_model = pl.col("annotator_kind") == "model"
-        rows = judgments.select(
-            "line",
-            name=pl.col("annotator").fill_null(pl.when(by_model).then(pl.lit(UNNAMED_MODEL))),
-            is_model=by_model,
-        )
-        named = rows.drop_nulls("name").unique(["name", "is_model"], keep="first", maintain_order=True)
-        kinds = named.group_by("name", maintain_order=True).agg(pl.col("is_model").any())
-        self._write([(name, is_model) for name, is_model in kinds.iter_rows() if name not in self._known])
+    def pks(self, rows: pl.DataFrame) -> pl.Series:
+        """For each row's `line`, `name` and `annotator_kind`; null where it names nobody."""
+        named = rows.select("line", "name", is_model=_BY_MODEL).drop_nulls("name")
+        named = named.unique(["name", "is_model"], keep="first", maintain_order=True)
+        kinds = named.group_by("name", maintain_order=True).agg(pl.col("is_model").max())
+        self._write({name: is_model for name, is_model in kinds.iter_rows() if name not in self._known})
         for line, name, is_model in named.iter_rows():
-            if is_model is not None and is_model != self._known[name][1]:
+            if is_model is not None and is_model != self._known[name].is_model:
                 raise BadFile(f"The annotator {quote(name)} cannot be both a person and a model.", line=line)
-        self._staging.rely_on({self._sources.get(name) for name in kinds["name"]})
-        pks = {name: self._known[name][0] for name in kinds["name"]}
+        self._staging.rely_on({self._known[name].source_id for name in kinds["name"]})
+        pks = {name: self._known[name].pk for name in kinds["name"]}
         return rows["name"].replace_strict(pks, default=None, return_dtype=pl.Int64)
 
-    def _write(self, annotators: list[tuple[str, bool]]) -> None:
-        fresh = [annotator for annotator in annotators if annotator[0] not in self._hidden]
-        pks = self._staging.insert_for_keys(
-            Annotator, ["name", "is_model"], fresh, project=self._staging.project
-        )
-        self._known.update({name: (pk, is_model) for (name, is_model), pk in zip(fresh, pks, strict=True)})
-        for name, is_model in annotators:
-            if name in self._hidden:
-                self._staging.adopt(Annotator, [self._hidden[name]], is_model=is_model)
-                self._known[name] = self._hidden[name], is_model
-        self._staging.counts["annotators"] += len(annotators)
+    def _write(self, kinds: dict[str, bool | None]) -> None:
+        """`kinds` says of each new name whether it is a model's, or None where the file does not say."""
+        fresh = []
+        for name, is_model in kinds.items():
+            if old := self._withdrawn.get(name):
+                marked_by_admin = old.is_model and not _states_kinds(old.source)
+                old.is_model = marked_by_admin if is_model is None else is_model
+                self._staging.revive(Annotator, [old.pk], is_model=old.is_model)
+                self._known[name] = old
+            else:
+                shown = free_name(name, "imported", self._taken)
+                self._taken.add(shown)
+                fresh.append(Annotator(name=shown, imported_name=name, is_model=bool(is_model)))
+        columns = ["name", "imported_name", "is_model"]
+        rows = [(one.name, one.imported_name, one.is_model) for one in fresh]
+        pks = self._staging.insert_for_keys(Annotator, columns, rows, project=self._staging.project)
+        for one, pk in zip(fresh, pks, strict=True):
+            one.pk = pk
+            self._known[one.imported_name] = one
+        self._staging.counts["annotators"] += len(kinds)
+
+
+def _states_kinds(source: Import | None) -> bool:
+    roles = (column["role"] for table in source.tables for column in table["columns"]) if source else ()
+    return "annotator_kind" in roles or bool(source and source.mapping.get("annotator_kind"))

@@ -51,13 +51,16 @@ class ImportList(mixins.ListModelMixin, ImportView):
         check_size(request.META.get("CONTENT_LENGTH"))
         if request.content_type.startswith("multipart/"):
             asked = validated(ImportFilesSerializer, request.data)
-            files = asked["file"]
+            files, key, all_new = asked["file"], None, False
         else:
             from annotations.importing.inline_rows import check_rows  # Its polars would slow the start.
 
             asked = validated(ImportRowsSerializer, request.data)
             files = [check_rows(self.project, asked["rows"], asked["mapping"])]
-        source = start_import(self.project, files, asked["mapping"], dry_run=asked["dry_run"], user=self.user)
+            key = None if asked["dry_run"] else asked.get("key")
+            all_new = "key" in asked or len(asked["rows"]) == 1
+        how = {"dry_run": asked["dry_run"], "user": self.user, "key": key, "all_new": all_new}
+        source = start_import(self.project, files, asked["mapping"], **how)
         return Response(ImportDetailSerializer(source).data, status=status.HTTP_202_ACCEPTED)
 
 

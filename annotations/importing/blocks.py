@@ -1,15 +1,14 @@
 """Features and rankings' scores, packed into a block for each query and batch."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 from django.db.models import QuerySet
 
-from annotations.data.features import load_features
+from annotations.data.features import load_exact, load_features
 from annotations.data.rankings import load_scores, visible_rankings
+from annotations.importing.long_numbers import LongNumbers, Span
 from annotations.importing.staging import Staging
 from annotations.index import CandidateIndex, load_index
 from annotations.models import FeatureBlock, Field, Ranking, ScoreBlock
@@ -34,6 +33,7 @@ class Blocks:
     ) -> int:
         """Gives the number of rows that repeat a candidate with other features."""
         layout = np.array([field.pk for field in fields], "<i8")
+        long, features = LongNumbers.of(features), features.astype(np.float32, copy=False)
         # Each column has an odd multiplier of its own, so that a change of any one value shows.
         multipliers = np.arange(len(fields), dtype=np.uint32) * np.uint32(2654435762) + 1
         keys = keys_of(rows.select("pk", hash(layout.tobytes())))
@@ -41,14 +41,20 @@ class Blocks:
         wanted = first.copy()
         if (older := first & rows["published"].to_numpy()).any():
             index, places = self._index(rows.filter(older))
-            stored = load_features(index, fields)[places[places >= 0]]
-            given = features[older][places >= 0]
-            wanted[np.flatnonzero(older)[places >= 0]] = ~_same(stored, given).all(axis=1)
+            held, places = np.flatnonzero(older)[places >= 0], places[places >= 0]
+            same = _same(load_features(index, fields)[places], features[held])
+            same &= _same(load_exact(index, fields)[places], long.matrix(features.shape)[held])
+            wanted[held] = ~same.all(axis=1)
             self._rely_on(FeatureBlock.objects.all(), index)
-        blocks = [(*block, layout.tobytes()) for block in _pack(rows.filter(wanted), features[wanted], "<f4")]
-        self._staging.insert(
-            FeatureBlock, ["query", "candidate_ids", "values", "field_ids"], blocks, sparse=sparse
-        )
+        order, spans = _by_query(rows, wanted)
+        pks, values = rows["pk"].to_numpy()[order].astype("<i8"), features[order].astype("<f4", copy=False)
+        exact = long.packed(order, spans, features.shape)
+        blocks = [
+            (query_pk, pks[start:end].tobytes(), values[start:end].tobytes(), packed)
+            for (query_pk, start, end), packed in zip(spans, exact, strict=True)
+        ]
+        columns = ["query", "candidate_ids", "values", "exact"]
+        self._staging.insert(FeatureBlock, columns, blocks, sparse=sparse, field_ids=layout.tobytes())
         self._staging.counts["candidates_with_features"] += int(wanted.sum())
         return int(differs.sum())
 
@@ -80,7 +86,10 @@ class Blocks:
         self._featured, self._scored, self._queries_scored = Lookup(), Lookup(), {}
 
     def _write_scores(self, ranking: Ranking, rows: pl.DataFrame) -> None:
-        blocks = list(_pack(rows, rows["score"].to_numpy(), "<f8"))
+        order, spans = _by_query(rows, np.ones(len(rows), bool))
+        pks = rows["pk"].to_numpy()[order].astype("<i8")
+        scores = rows["score"].to_numpy()[order].astype("<f8")
+        blocks = [(pk, pks[start:end].tobytes(), scores[start:end].tobytes()) for pk, start, end in spans]
         self._staging.insert(ScoreBlock, ["query", "candidate_ids", "scores"], blocks, ranking_id=ranking.pk)
         self._staging.counts["scores"] += len(rows)
 
@@ -111,10 +120,9 @@ def _same(stored: np.ndarray, given: np.ndarray) -> np.ndarray:
     return (stored == given) | (np.isnan(stored) & np.isnan(given))
 
 
-def _pack(rows: pl.DataFrame, values: np.ndarray, dtype: str) -> Iterator[tuple[int, bytes, bytes]]:
-    order = np.argsort(rows["query_pk"].to_numpy(), kind="stable")
-    query_pks, starts = np.unique(rows["query_pk"].to_numpy()[order], return_index=True)
-    pks, values = rows["pk"].to_numpy()[order].astype("<i8"), values[order].astype(dtype, copy=False)
-    spans = pairwise([*starts.tolist(), len(order)])
-    for query_pk, (start, end) in zip(query_pks.tolist(), spans, strict=True):
-        yield query_pk, pks[start:end].tobytes(), values[start:end].tobytes()
+def _by_query(rows: pl.DataFrame, wanted: np.ndarray) -> tuple[np.ndarray, list[Span]]:
+    """The places of the wanted rows, sorted by query, and each query's span in that order."""
+    owners, chosen = rows["query_pk"].to_numpy(), np.flatnonzero(wanted)
+    order = chosen[np.argsort(owners[chosen], kind="stable")]
+    query_pks, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
+    return order, list(zip(query_pks.tolist(), starts.tolist(), (starts + sizes).tolist(), strict=True))

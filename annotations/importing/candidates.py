@@ -22,7 +22,7 @@ class Candidates:
     def __init__(self, staging: Staging, queries: Queries) -> None:
         self._staging, self._queries = staging, queries
         # Primary keys by query and doc_id: of those that will be visible, and of a withdrawn import's.
-        self._pks, self._hidden = Lookup(), Lookup()
+        self._pks, self._withdrawn = Lookup(), Lookup()
         # By primary key: the import that published it, and whether it has a system.
         self._sources, self._has_system = Lookup(), Lookup()
         self._loaded: set[int] = set()
@@ -78,8 +78,8 @@ class Candidates:
         for chunk in chunks([pk for pk in query_pks if not self._queries.is_new(pk)], 500):
             rows = pl.DataFrame(list(stored.filter(query__in=chunk)), _STORED, orient="row")
             is_published = rows["source"].is_in(list(self._staging.published))
-            hidden, published = rows.filter(~is_published), rows.filter(is_published)
-            self._hidden.add(_keys(hidden), hidden["pk"])
+            withdrawn, published = rows.filter(~is_published), rows.filter(is_published)
+            self._withdrawn.add(_keys(withdrawn), withdrawn["pk"])
             self._remember(published)
             self._sources.add(published["pk"].to_numpy().view(np.uint64), published["source"])
             self._earlier_sizes.update(published["query_pk"])
@@ -87,7 +87,7 @@ class Candidates:
     def _write(self, rows: pl.DataFrame) -> None:
         rows = rows.with_columns(pl.col("system").fill_null(""))
         keys = _keys(rows)
-        pks = self._hidden.get(keys)
+        pks = self._withdrawn.get(keys)
         fresh = pks == ABSENT
         sizes = rows.group_by("query_pk").agg(pl.len(), pl.col("line").min())
         had_earlier = [pk for pk in sizes["query_pk"] if self._earlier_sizes[pk]]
@@ -100,8 +100,8 @@ class Candidates:
         values = rows.filter(fresh).select("query_pk", "doc_id", "system").rows()
         pks[fresh] = self._staging.insert_for_keys(Candidate, ["query", "doc_id", "system"], values)
         rows = rows.with_columns(pk=pks)
-        for (system,), adopted in rows.filter(~fresh).group_by("system"):
-            self._staging.adopt(Candidate, adopted["pk"].to_list(), system=system)
+        for (system,), revived in rows.filter(~fresh).group_by("system"):
+            self._staging.revive(Candidate, revived["pk"].to_numpy(), system=system)
         self._remember(rows)
         self._added_keys.add(keys[rows["query_pk"].is_in(had_earlier).to_numpy()])
         self._staging.counts["candidates"] += len(rows)

@@ -14,13 +14,14 @@ from annotations.importing.candidates import Candidates
 from annotations.importing.fields import Fields
 from annotations.importing.judgments import Judgments
 from annotations.importing.queries import Queries
-from annotations.importing.revising import revise_rows
+from annotations.importing.revising import revise_queries, revise_rows
+from annotations.importing.revival import report_answers
 from annotations.importing.staging import Staging, clear_rows
 from annotations.importing.starting import AS_IT_IS
 from annotations.importing.summary import CHANGES
 from annotations.importing.uploads import forget_uploads, rows_of, sources_of
 from annotations.importing.versions import Versions
-from annotations.models import Candidate, Import, Query
+from annotations.models import Candidate, Import
 from formats.batches import Reader
 from formats.columns import Column
 from formats.files import Files
@@ -80,7 +81,7 @@ class _Loader:
         table, repeats = reader.table, 0
         self.candidates.start_table()
         self.versions.start_table()
-        self.judgments.start_table(of_candidates=reader.columns.kind == "candidates")
+        self.judgments.start_table(table.name, of_candidates=reader.columns.kind == "candidates")
         for batch in reader.batches():
             repeats += self._add(batch, reader)
             self.job.progress(0.95 * self.files.fraction_read(), f"Reading {table.name}")
@@ -120,7 +121,10 @@ class _Loader:
         source, staging, project = self.source, self.staging, self.staging.project
         self.job.progress(0.97, "Settling the splits")
         changed_queries = self.queries.finish()
-        changed_after_judging = self.versions.finish()
+        changed_after_judging = self.versions.finish(
+            {entry.pk for entry, before in changed_queries if before["context"] not in ("", entry.context)}
+        )
+        report_answers(staging, list(self.queries.by_pk))
         systems = self.candidates.late_systems
         staging.counts["named_systems"] = len(systems)
         if self.judgments.top_grade > project.top_grade:
@@ -139,13 +143,15 @@ class _Loader:
         source.status, source.published_at = Import.Status.PUBLISHED, timezone.now()
         source.ledger = {
             "builds_on": staging.builds_on() if any(staging.counts.values()) else [],
-            "tables": self.judgments.table_digests,
+            "tables": self.judgments.repeats.new_digests,
+            "read": self.judgments.repeats.digests,
             "queries": {entry.query_id: before for entry, before in changed_queries},
             "systems": self._names(list(systems)),
             "changed_after_judging": changed_after_judging,
         }
         with self.job.publishing(as_kind="import"):
-            revise_rows(Query, {entry.pk: entry.details() for entry, _ in changed_queries})
+            staging.publish_revivals()
+            revise_queries(project, self.queries.revisions)
             revise_rows(Candidate, {pk: {"system": system} for pk, system in systems.items()})
             for ranking in self.blocks.new_rankings:
                 publish_ranking(ranking)

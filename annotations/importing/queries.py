@@ -1,12 +1,14 @@
 """Finding and adding an import's queries, and settling their splits."""
 
 import hashlib
+import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from annotations.importing.revising import QUERY_DETAILS, revise_rows
+from annotations.importing.revival import WithdrawnQueries
 from annotations.importing.splits import normalised, split_by_hash, twin_key
 from annotations.importing.staging import Staging
 from annotations.models import Query
@@ -43,27 +45,26 @@ class Queries:
         self._staging = staging
         self._by_id: dict[str, Entry] = {}
         self._by_text: dict[str, list[Entry]] = {}
-        self._hidden: dict[str, int] = {}
+        self._withdrawn = WithdrawnQueries(staging)
         self._stated: dict[tuple[int, str], Any] = {}
         self._before: dict[int, dict[str, Any]] = {}
         self._kept_splits: set[int] = set()
         self.by_pk: dict[int, Entry] = {}
-        stored = staging.project.queries.values("pk", "source", "split", *QUERY_DETAILS)
-        for row in stored.iterator(5000):
-            if row["source"] in staging.published:
-                self._remember(entry := Entry(**row))
-                self.by_pk[entry.pk] = entry
-            else:
-                self._hidden[row["query_id"]] = row["pk"]
+        stored = Query.objects.filter(project=staging.project, source__in=staging.published)
+        for row in stored.values("pk", "source", "split", *QUERY_DETAILS).iterator(5000):
+            self._remember(entry := Entry(**row))
+            self.by_pk[entry.pk] = entry
+        # What is to be set as the import is published.
+        self.revisions: dict[int, dict[str, Any]] = {}
 
     def add(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Takes a batch's queries. Gives the `query_pk` for each `query_id` and `query` in it."""
-        entries = [
-            self._entry(row["query_id"], row["query"], row["line"]) for row in rows.iter_rows(named=True)
-        ]
-        self._write([entry for entry in {id(entry): entry for entry in entries}.values() if not entry.pk])
-        for entry, row in zip(entries, rows.iter_rows(named=True), strict=True):
+        records = rows.to_dicts()
+        entries = [self._entry(row["query_id"], row["query"], row["line"]) for row in records]
+        new = {entry.query_id: entry for entry in entries if not entry.pk}
+        for entry, row in zip(entries, records, strict=True):
             self._take_details(entry, row)
+        self._write(list(new.values()))
         self._staging.rely_on({entry.source for entry in entries})
         pks = pl.Series("query_pk", [entry.pk for entry in entries], pl.Int64)
         return rows.select("query_id", "query", pks).unique()
@@ -76,7 +77,7 @@ class Queries:
         if query_id is None and same_text:
             return same_text[0]
         entry = self._by_id.get(query_id or _id_from(text or ""))
-        if entry is None and query_id and query_id not in self._hidden:
+        if entry is None and query_id:
             # An earlier file named it by its text alone.
             entry = next((entry for entry in same_text if entry.query_id == _id_from(entry.text)), None)
             if entry:
@@ -90,7 +91,8 @@ class Queries:
             self._by_text.setdefault(text, []).append(entry)
         elif query_id and text and text != entry.text and normalised(text) != normalised(entry.text):
             clash = f"The query {quote(query_id)} is {quote(entry.text)}, and here it is {quote(text)}."
-            raise BadFile(f"{clash} A changed query needs a new id. {PREFIX_HINT}", line=line)
+            advice = "A changed query needs a new id, unless you first withdraw the imports that have it."
+            raise BadFile(f"{clash} {advice} {PREFIX_HINT}", line=line)
         return entry
 
     def _remember(self, entry: Entry) -> None:
@@ -99,26 +101,30 @@ class Queries:
             self._by_text.setdefault(entry.text, []).append(entry)
 
     def _write(self, entries: list[Entry]) -> None:
-        adopted = [entry for entry in entries if entry.query_id in self._hidden]
-        fresh = [entry for entry in entries if entry.query_id not in self._hidden]
-        rows = [(entry.query_id,) for entry in fresh]
-        pks = self._staging.insert_for_keys(Query, ["query_id"], rows, project=self._staging.project)
-        self._staging.adopt(Query, adopted_pks := [self._hidden[entry.query_id] for entry in adopted])
-        for entry, pk in zip(fresh + adopted, pks + adopted_pks, strict=True):
+        withdrawn, staging = self._withdrawn, self._staging
+        if withdrawn.ids:
+            # A query that keeps its id comes first, before a twin can take its row.
+            for entry in sorted(entries, key=lambda entry: not withdrawn.has(entry.query_id, entry.text)):
+                entry.pk = withdrawn.revive(entry.query_id, entry.text, entry.context)
+            staging.revive(Query, [entry.pk for entry in entries if entry.pk])
+        fresh = [entry for entry in entries if not entry.pk]
+        # An id that a withdrawn query holds is free only once this import is published.
+        ids = [(uuid.uuid4().hex if one.query_id in withdrawn.ids else one.query_id,) for one in fresh]
+        pks = staging.insert_for_keys(Query, ["query_id"], ids, project=staging.project)
+        for entry, pk in zip(fresh, pks, strict=True):
             entry.pk = pk
-            self.by_pk[pk] = entry
-        self._staging.counts["queries"] += len(entries)
+        self.by_pk |= {entry.pk: entry for entry in entries}
+        staging.counts["queries"] += len(entries)
 
     def is_new(self, pk: int) -> bool:
         """Whether this import made the row, so that nothing older can point at it."""
-        entry = self.by_pk[pk]
-        return entry.source is None and self._hidden.get(entry.query_id) != pk
+        return self.by_pk[pk].source is None and pk not in self._withdrawn.revived
 
     def _take_details(self, entry: Entry, row: dict[str, Any]) -> None:
         for name in ("context", "group", "split"):
             if (value := row[name]) is None:
                 continue
-            if (stated := self._stated.setdefault((entry.pk, name), value)) != value:
+            if (stated := self._stated.setdefault((id(entry), name), value)) != value:
                 cause = f"The query {quote(entry.query_id)} has the {name} {quote(stated)}"
                 raise BadFile(
                     f"{cause}, and here {quote(value)}. Two queries need two ids.", line=row["line"]
@@ -148,8 +154,7 @@ class Queries:
             of_twin = next((split for split, keys in sides.items() if entry.twin_key in keys), None)
             by_hash = split_by_hash(entry.twin_key, self._staging.project.test_share)
             entry.split = entry.split or of_twin or by_hash
-        for chunk in () if self._staging.source.dry_run else chunks(new):
-            revise_rows(Query, {entry.pk: {**entry.details(), "split": entry.split} for entry in chunk})
+        self._store(new + [entry for entry, _ in changed])
         self._staging.counts["held_out_queries"] = sum(entry.split == "test" for entry in new)
         self._staging.counts["changed_queries"] = len(changed)
         if self._kept_splits:
@@ -161,6 +166,15 @@ class Queries:
                 f"Held-out queries with a twin in training are left out of reports: {leaked:,}."
             )
         return changed
+
+    def _store(self, entries: list[Entry]) -> None:
+        """Rows that only this import has seen are written now, which keeps the publishing step short."""
+        at_once: dict[int, dict[str, Any]] = {}
+        for entry in entries:
+            is_free = self.is_new(entry.pk) and entry.query_id not in self._withdrawn.ids
+            (at_once if is_free else self.revisions)[entry.pk] = {**entry.details(), "split": entry.split}
+        for pks in () if self._staging.source.dry_run else chunks(list(at_once)):
+            revise_rows(Query, {pk: at_once[pk] for pk in pks})
 
     def _rely_on_earlier_changes(self, query_ids: set[str]) -> None:
         """Withdrawing those imports first would restore old details over the new ones."""

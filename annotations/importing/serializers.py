@@ -75,6 +75,10 @@ class ImportRowsSerializer(ImportOptionsSerializer):
     rows = serializers.ListField(
         child=serializers.DictField(), allow_empty=False, help_text="The rows of one table."
     )
+    key = serializers.UUIDField(
+        required=False,
+        help_text="Sent again, it gives the same import. Each vote that comes under a new key counts.",
+    )
 
 
 class ImportFilesSerializer(ImportOptionsSerializer):

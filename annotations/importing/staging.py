@@ -1,10 +1,16 @@
-"""Writing an import's rows while they are still hidden, and clearing them if it fails."""
+"""Writing an import's rows while they are still hidden, and clearing them if it fails.
+
+Until it is published, an import only adds rows. What it changes in other rows waits for that transaction,
+so an import that fails or is killed has changed nothing.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 from django.db.models import Max
+from numpy.typing import ArrayLike, NDArray
 
 from annotations.models import (
     Annotator,
@@ -48,6 +54,9 @@ class Staging:
         self.notes: list[str] = []
         published = self.project.imports.filter(status=Import.Status.PUBLISHED)
         self.published = {pk: str(key) for pk, key in published.values_list("pk", "key")}
+        withdrawn = self.project.imports.filter(status=Import.Status.WITHDRAWN)
+        self.withdrawn = set(withdrawn.values_list("pk", flat=True))
+        self._revivals: list[tuple[Any, NDArray[np.int64], dict[str, Any]]] = []
         self._relied_on: set[int] = set()
         self._last_negative_key = 0
         if not source.dry_run:
@@ -80,10 +89,16 @@ class Staging:
             model.objects.filter(source=self.source, pk__gt=mark).order_by("pk").values_list("pk", flat=True)
         )
 
-    def adopt(self, model: Any, pks: Sequence[int], **values: Any) -> None:
-        """Takes over hidden rows of a withdrawn import. People's judgments of them come back with them."""
-        for chunk in () if self.source.dry_run else chunks(pks):
-            with self.job.writing():
+    def revive(self, model: Any, pks: ArrayLike, **values: Any) -> None:
+        """Makes rows of a withdrawn import this one's as it is published, with all that points at them."""
+        self._revivals.append((model, np.asarray(pks, np.int64), values))
+
+    def revived(self, model: Any) -> NDArray[np.int64]:
+        return np.concatenate([np.arange(0), *(pks for one, pks, _ in self._revivals if one is model)])
+
+    def publish_revivals(self) -> None:
+        for model, pks, values in self._revivals:
+            for chunk in chunks(pks.tolist()):
                 model.objects.filter(pk__in=chunk).update(source=self.source, **values)
 
     def take_back(self, model: Any, mark: int) -> None:
@@ -92,7 +107,7 @@ class Staging:
 
 
 def clear_rows(source: Import) -> None:
-    """Deletes what an unfinished import wrote. Rows that it adopted predate its marks, and stay hidden."""
+    """Deletes what an unfinished import wrote."""
     if marks := source.ledger.get("marks"):
         for model in TABLES:
             _delete_after(model, source, marks[model.__name__])

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
 from django.core.files import File
-from django.db import transaction
+from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
 
 from annotations.importing.uploads import has_uploads, keep
 from annotations.models import Import
@@ -28,15 +30,23 @@ def start_import(
     *,
     dry_run: bool = False,
     user: User | None = None,
+    key: UUID | None = None,
+    all_new: bool = False,
 ) -> Import:
+    """A `key` that the project has had before gives the import that it started then."""
     if not 0 < len(files) <= limits.FILES:
         raise Refusal(f"An import takes from 1 to {limits.FILES} files.")
-    source = Import(project=project, created_by=user)
+    source = Import(project=project, created_by=user, key=key or uuid4(), all_new=all_new)
     keep(source, list(files))
     source.name = ", ".join(file["name"] for file in source.files)[:300]
-    with transaction.atomic():
-        source.save()
-        _queue(source, mapping, dry_run, user)
+    try:
+        with transaction.atomic():
+            source.save()
+            _queue(source, mapping, dry_run, user)
+    except IntegrityError:
+        for file in source.files:
+            default_storage.delete(file["stored"])
+        return project.imports.get(key=source.key)
     return source
 
 

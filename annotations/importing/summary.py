@@ -13,6 +13,7 @@ CHANGES = {
     "candidates": ("candidate", "candidates"),
     "documents": ("document", "documents"),
     "judgments": ("judgment", "judgments"),
+    "revived_answers": ("answer brought back", "answers brought back"),
     "annotators": ("annotator", "annotators"),
     "features": ("feature", "features"),
     "fields": ("field", "fields"),

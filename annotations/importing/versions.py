@@ -10,7 +10,7 @@ from django.db.models import Q
 from annotations.counting import Purpose, uncounted_annotators
 from annotations.importing.fields import Fields
 from annotations.importing.staging import Staging
-from annotations.models import Candidate, Document, Import, Judgment
+from annotations.models import Candidate, Document, Judgment
 from formats.lookup import Lookup, keys_of
 from formats.problems import BadFile, quote
 from projects.db.bulk import chunks
@@ -31,8 +31,7 @@ class Stored(NamedTuple):
 class Versions:
     def __init__(self, staging: Staging, fields: Fields) -> None:
         self._staging, self._fields = staging, fields
-        withdrawn = staging.project.imports.filter(status=Import.Status.WITHDRAWN)
-        self._withdrawn = set(withdrawn.values_list("pk", flat=True))
+        self._withdrawn = staging.withdrawn
         sources = [*staging.published, *self._withdrawn, staging.source.pk]
         self._documents = Document.objects.filter(project=staging.project, source__in=sources)
         self._any_shared = self._documents.filter(query=None).exists()
@@ -77,15 +76,16 @@ class Versions:
             new = [version for row in new for version in self._revised(stored, row[:2], row[2], columns)]
         self._write(new)
 
-    def finish(self) -> list[tuple[str, str]]:
-        """The query id and doc_id of candidates that people judged before their shown content changed."""
+    def finish(self, changed_queries: set[int]) -> list[tuple[str, str]]:
+        """The query id and doc_id of candidates that people judged before what they saw changed."""
         project = self._staging.project
         candidates = Candidate.objects.filter(query__project=project)
         rows = candidates.values_list("pk", "query", "query__query_id", "doc_id")
+        any_changed = self._changed or changed_queries
         affected = {
             pk: (query_pk, query_id, doc_id)
-            for pk, query_pk, query_id, doc_id in (rows.iterator(10_000) if self._changed else ())
-            if self._has_changed((query_pk, doc_id))
+            for pk, query_pk, query_id, doc_id in (rows.iterator(10_000) if any_changed else ())
+            if query_pk in changed_queries or self._has_changed((query_pk, doc_id))
         }
         answers = Judgment.objects.published(project).filter(value__isnull=False)
         answers = answers.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))

@@ -1,13 +1,14 @@
 """Withdrawing a mistaken import. Its rows are hidden, not deleted, since people may have judged them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q
 
 from annotations.data.changes import note_import
-from annotations.importing.revising import revise_rows
-from annotations.models import Annotator, Candidate, Import, Judgment, Query, Ranking
+from annotations.importing.revising import revise_queries, revise_rows
+from annotations.importing.splits import twin_key
+from annotations.models import Candidate, Gold, Import, Judgment, Ranking, Ruling
 from projects.db.bulk import chunks
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
@@ -34,19 +35,36 @@ def _check(source: Import) -> None:
 
 def withdraw(source: Import, job: RunningJob) -> None:
     _check(source)
-    project, earlier_details = source.project, source.ledger.get("queries", {})
-    query_pks = dict(project.queries.values_list("query_id", "pk")) if earlier_details else {}
-    restored = {query_pks[name]: details for name, details in earlier_details.items() if name in query_pks}
+    project, restored = source.project, _earlier_details(source)
     given_systems = candidate_pks(project, source.ledger.get("systems", []))
-    judged_here = Exists(Judgment.objects.filter(annotator=OuterRef("pk"), source=None))
     source.status = Import.Status.WITHDRAWN
     with job.publishing():
-        revise_rows(Query, restored)
+        revise_queries(project, restored)
         revise_rows(Candidate, {pk: {"system": ""} for pk in given_systems})
         Ranking.objects.filter(source=source).update(ready=False)
-        Annotator.objects.filter(Q(user__isnull=False) | judged_here, source=source).update(source=None)
         source.save(update_fields=["status"])
         note_import(source)
+
+
+def _earlier_details(source: Import) -> dict[int, dict[str, Any]]:
+    """Of the queries that it changed. One that was judged by its text keeps it, so that no other can come."""
+    earlier = source.ledger.get("queries")
+    if not earlier:
+        return {}
+    judged, restored = judged_queries(source.project, created_at__gte=source.published_at), {}
+    for pk, query_id, text in source.project.queries.values_list("pk", "query_id", "text"):
+        if details := earlier.get(query_id):
+            text = text if pk in judged else details["text"]
+            key = twin_key(details["query_id"], text, details["context"], details["group"])
+            restored[pk] = {**details, "text": text, "twin_key": key}
+    return restored
+
+
+def judged_queries(project: Project, **when: Any) -> set[int]:
+    """Those that people have answered about here, at the desk or in review."""
+    work = Judgment.objects.filter(source=None), Ruling.objects.all(), Gold.objects.all()
+    queries = (rows.filter(project=project, **when).values_list("query", flat=True) for rows in work)
+    return {pk for pks in queries for pk in pks.distinct()}
 
 
 def candidate_pks(project: Project, names: Sequence[Sequence[str]]) -> list[int]:

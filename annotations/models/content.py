@@ -102,5 +102,7 @@ class FeatureBlock(models.Model):
     candidate_ids = models.BinaryField()
     field_ids = models.BinaryField()
     values = models.BinaryField()
+    # Numbers that float32 would alter, for showing: `annotations.data.features.EXACT` records.
+    exact = models.BinaryField(null=True)
 
     objects = ImportedRows["FeatureBlock"].as_manager()

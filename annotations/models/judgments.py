@@ -16,6 +16,8 @@ class Annotator(models.Model):
     source = models.ForeignKey(Import, models.DO_NOTHING, null=True, related_name="+")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     name = models.CharField(max_length=300)
+    # What files call them. A member has one only if an admin linked the two.
+    imported_name = models.CharField(max_length=300, blank=True)
     is_model = models.BooleanField(default=False)
     excluded = models.BooleanField(default=False)
 
@@ -25,6 +27,9 @@ class Annotator(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "name"], name="one_annotator_a_name"),
             models.UniqueConstraint(fields=["project", "user"], name="one_annotator_a_user"),
+            models.UniqueConstraint(
+                fields=["project", "imported_name"], condition=~Q(imported_name=""), name="one_imported_name"
+            ),
         ]
 
 
@@ -73,6 +78,8 @@ class Judgment(models.Model):
     key = models.UUIDField(null=True)
     active_ms = models.PositiveIntegerField(null=True)
     given_at = models.DateTimeField(default=timezone.now)
+    # The time in its file, where that lay in the future. `given_at` is then when it arrived.
+    stated_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = ImportedRows["Judgment"].as_manager()

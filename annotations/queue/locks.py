@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from annotations.counting import Purpose, flags_against
+from annotations.identity import annotator_of
 from annotations.models import Annotator, Queue, Seat
 from annotations.queue.sql import stored_time
 from projects.db.prepared import columns_of, instance_of, run, saving_changes
@@ -65,15 +66,8 @@ def lock_every_seat(project: Project) -> None:
 
 
 def annotator_for(project: Project, user: User) -> Annotator:
-    """The user as an annotator, with a seat. A person's imported answers under their name are theirs."""
-    annotators = Annotator.objects.filter(project=project)
-    if not annotators.filter(user=user).exists():
-        namesake = annotators.filter(name=user.username)
-        # One that has a seat belonged to another log-in.
-        if not namesake.filter(user=None, is_model=False, seat=None).update(user=user, source=None):
-            name = f"{user.username} ({user.pk})" if namesake.exists() else user.username
-            annotators.create(project=project, user=user, name=name)
-    annotator = annotators.get(user=user)
+    """The user as an annotator, with a seat."""
+    annotator = annotator_of(project, user)
     # Gold starts out owed at random, so that nobody can count their way to it.
     Seat.objects.get_or_create(annotator=annotator, project=project, defaults={"gold_owed": random.random()})
     return annotator

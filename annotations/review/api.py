@@ -50,10 +50,12 @@ class DisputeSerializer(ReviewedSerializer):
 
 
 class StandingSerializer(serializers.ModelSerializer):
+    member = serializers.CharField(source="user.username", read_only=True, allow_null=True)
+
     class Meta:
         model = Annotator
-        fields = ["id", "name", "excluded", "is_model"]
-        read_only_fields = ["name"]
+        fields = ["id", "name", "imported_name", "member", "excluded", "is_model"]
+        read_only_fields = ["name", "imported_name"]
 
 
 class VerdictView(ProjectView):
@@ -141,7 +143,7 @@ class StandingView(ProjectView):
     queryset = Annotator.objects.none()
 
     def get_queryset(self) -> QuerySet[Annotator]:
-        return Annotator.objects.visible(self.project).order_by("name")
+        return Annotator.objects.visible(self.project).select_related("user").order_by("name")
 
 
 class AnnotatorList(mixins.ListModelMixin, StandingView):

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from annotations.identity import linkable_annotators, linkable_members
 from annotations.models import Annotator, Gold, Judgment, Ruling
 from annotations.queue.progress import retired_questions
 from annotations.review.disputes import Tally, current_tallies, with_candidates
@@ -94,7 +95,13 @@ def comments(request: MemberRequest, project: Project) -> HttpResponse:
 def exclusions(request: MemberRequest, project: Project) -> HttpResponse:
     annotators = Annotator.objects.visible(project).order_by("-excluded", "name")
     page = Paginator(annotators, 4 * ROWS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "annotations/review/exclusions.html", {"page": page, "current": "exclusions"})
+    context = {
+        "page": page,
+        "current": "exclusions",
+        "imported": linkable_annotators(project),
+        "members": linkable_members(project),
+    }
+    return render(request, "annotations/review/exclusions.html", context)
 
 
 @project_page(Role.ADMIN)

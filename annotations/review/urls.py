@@ -1,8 +1,8 @@
 from django.urls import path
 
 from annotations.review import api as endpoints
+from annotations.review import linking, pair_page
 from annotations.review import pages as views
-from annotations.review import pair_page
 
 pages = [
     path("review/", views.disputed, name="review"),
@@ -13,6 +13,8 @@ pages = [
     path("review/comments/", views.comments, name="comments"),
     path("review/annotators/", views.exclusions, name="exclusions"),
     path("review/annotators/<int:pk>/", views.exclude_annotator, name="exclude-annotator"),
+    path("review/annotators/link/", linking.link_annotator, name="link-annotator"),
+    path("review/annotators/<int:pk>/unlink/", linking.unlink_annotator, name="unlink-annotator"),
     path("review/find/", pair_page.find_pair, name="find-pair"),
     path("review/candidates/<int:left>/", pair_page.pair, name="review-pair"),
     path("review/candidates/<int:left>/<int:right>/", pair_page.pair, name="review-pair"),
@@ -25,4 +27,5 @@ api = [
     path("gold/<int:pk>/", endpoints.GoldDetail.as_view(), name="api-one-gold"),
     path("annotators/", endpoints.AnnotatorList.as_view(), name="api-annotator-standings"),
     path("annotators/<int:pk>/", endpoints.AnnotatorDetail.as_view(), name="api-annotator-standing"),
+    path("annotators/<int:pk>/link/", linking.AnnotatorLink.as_view(), name="api-annotator-link"),
 ]

@@ -57,10 +57,10 @@ def _rounds(until: datetime) -> list[Tables]:
     catalogue = make_catalogue(random)
     searches = make_searches(random, catalogue)
     rounds = enumerate(rounds_of_votes(random, searches, until=until), 1)
-    first, *later = ({f"simulated votes {number}": votes} for number, votes in rounds)
+    tables: list[Tables] = [{f"simulated votes {number}": votes} for number, votes in rounds]
     shop = {
         "products": [product.row for product in catalogue],
         "queries": [search.row for search in searches],
         "candidates": [row for search in searches for row in candidate_rows(random, search)],
     }
-    return [{**shop, **first}, *later]
+    return [{**shop, **tables[0]}, *tables[1:]]

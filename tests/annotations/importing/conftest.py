@@ -6,6 +6,7 @@ from annotations.data.documents import current_documents
 from annotations.data.features import load_features
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.importing.starting import import_files
+from annotations.importing.withdrawing import start_withdrawal
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Field
@@ -64,6 +65,15 @@ def ingest(project):
         return import_files(project, files, Mapping(**mapping), dry_run=dry_run)
 
     return ingest
+
+
+@pytest.fixture
+def withdraw(run_jobs):
+    def withdraw(source):
+        start_withdrawal(source, None)
+        run_jobs()
+
+    return withdraw
 
 
 @pytest.fixture

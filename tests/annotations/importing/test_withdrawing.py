@@ -1,18 +1,8 @@
 import pytest
 
-from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import Candidate, Document, Judgment, Query
 from projects.web.errors import Refusal
 from tests.annotations.importing.samples import CANDIDATES, VOTES, counts
-
-
-@pytest.fixture
-def withdraw(run_jobs):
-    def withdraw(source):
-        start_withdrawal(source, None)
-        run_jobs()
-
-    return withdraw
 
 
 @pytest.mark.parametrize(
