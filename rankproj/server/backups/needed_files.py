@@ -5,7 +5,7 @@ from django.db.models import FileField
 
 from annotations.models import Import
 from projects.models import Job
-from rankproj.archives.starting import arrivals
+from rankproj.archives.starting import unarchive_jobs
 
 
 def needed_files() -> set[str]:
@@ -17,5 +17,5 @@ def needed_files() -> set[str]:
                 names.update(model._base_manager.values_list(field.name, flat=True))
     for files in Import.objects.filter(status=Import.Status.STAGING).values_list("files", flat=True):
         names.update(file.get("stored") for file in files)
-    names.update(job.params.get("stored") for job in arrivals().filter(status__in=Job.UNFINISHED))
+    names.update(job.params.get("stored") for job in unarchive_jobs().filter(status__in=Job.UNFINISHED))
     return names - {None, ""}
