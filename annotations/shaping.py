@@ -20,12 +20,17 @@ Fingerprints = NDArray[np.uint64]
 
 def could_have_shaped(index: CandidateIndex, rankings: Iterable[Ranking]) -> NDArray[np.bool_]:
     """For each query: whether it, or a twin, was a training query when one of the rankings was made here."""
+    return np.isin(index.query_pks, shaped_queries(index.queries, rankings))
+
+
+def shaped_queries(queries: QuerySet[Query], rankings: Iterable[Ranking]) -> NDArray[np.int64]:
+    """The primary keys of those that could have shaped one of the rankings."""
     records = ShapingQueries.objects.filter(ranking__in=[ranking.pk for ranking in rankings])
     known = np.frombuffer(b"".join(records.values_list("fingerprints", flat=True)), "<u8")
     if not len(known):
-        return np.zeros(len(index.query_pks), dtype=bool)
-    pks, fingerprints = _fingerprints(index.queries)
-    return np.isin(index.query_pks, pks[np.isin(fingerprints, known)])
+        return np.zeros(0, np.int64)
+    pks, fingerprints = _fingerprints(queries)
+    return pks[np.isin(fingerprints, known)]
 
 
 def fingerprints_of(queries: QuerySet[Query]) -> Fingerprints:
