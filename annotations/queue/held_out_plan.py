@@ -1,5 +1,6 @@
-"""Held-out effort goes depth first: few queries, each in a fixed pool that is judged in passes.
+"""Held-out effort gives many queries a small pool first, and deepens the pools afterwards.
 
+A *pool* is the candidates of a query that get judged, and a *pass* is one batch of questions about it.
 A pass sees the answers to those before it, and imported rankings. No model has a say in it.
 """
 
@@ -17,17 +18,18 @@ from annotations.queue.locks import locked_queue
 from annotations.queue.overlap import OPEN
 from annotations.queue.progress import queued_pairs
 from annotations.queue.queueing import Pair, is_grading
-from annotations.queue.spreading import most_pairs, spread_pairs
+from annotations.queue.spreading import most_pairs
 from projects.db.bulk import chunks
 from projects.models import Project
 from rankmath.fitting import soft_targets
 from rankmath.planning import tournament
 from rankmath.planning.pair_draws import distinct
 
-POOL_SIZE = 20
-# The first pass gives a pool a pair for each candidate, and each later one half as many. It gets this many
-# before the next query is started, and the most once all held-out queries have had theirs.
-FIRST_PASSES, MOST_PASSES = 2, 9
+# A pool grows to these sizes in its first passes, and is *shallow* until it has had them all.
+POOL_SIZES = (7, 13, 20)
+MOST_PASSES = 9
+# More queries tighten an interval faster than deeper pools do, but only deep pools allow a verdict.
+MOST_SHALLOW_POOLS = 70
 
 
 def plan_held_out(project: Project, queue: Queue) -> list[Pair] | None:
@@ -35,40 +37,41 @@ def plan_held_out(project: Project, queue: Queue) -> list[Pair] | None:
     if queue.held_out_planned or (pool := _next_pool(project)) is None:
         queue.held_out_planned = True
         return None
-    rng, grading = np.random.default_rng(), is_grading(project)
+    rng = np.random.default_rng()
     index = load_index(project, query_pks=[pool.query_id])
     labels = load_labels(index)
     answers = labels.ruled(labels.votes.counting_for(Purpose.RELEVANCE))
-    pool.candidate_ids = pool.candidate_ids or _first_members(index, answers, rng)
+    _grow(pool, index, answers, rng)
     members = rng.permutation(np.intersect1d(pool.candidate_ids, index.candidate_pks))
     pairs: list[Pair]
-    if grading:
+    if is_grading(project):
         pool.graded = True
         pairs = [(pool.query_id, pk, None) for pk in members.tolist()]
     else:
         chosen = _next_pass(pool, index, members, answers.preferences, rng)
-        pool.passes = pool.passes + 1 if len(chosen) or not pool.passes else MOST_PASSES
         pairs = [(pool.query_id, left, right) for left, right in np.sort(members[chosen]).tolist()]
+    settled = not pairs and pool.passes >= len(POOL_SIZES)
+    pool.passes = MOST_PASSES if settled else pool.passes + 1
     pool.save()
     return pairs
 
 
 def _next_pool(project: Project) -> Pool | None:
-    """A pool that is new, has grown or has its answers in; else a new query's; else the least judged."""
+    """One that was added to; a new one while few are shallow; a shallow one; a new one; the least judged."""
     pools = Pool.objects.filter(project=project).order_by("passes", "pk")
-    if is_grading(project):
-        return pools.filter(graded=False).first() or _new_pool(project)
+    shallow, grading = pools.filter(passes__lt=len(POOL_SIZES)), is_grading(project)
+    if waiting := (pools.filter(graded=False) if grading else pools.filter(passes=0)).first():
+        return waiting
+    if shallow.count() < MOST_SHALLOW_POOLS and (new := _new_pool(project)):
+        return new
+    if grading:
+        return shallow.first()
     questions = Question.objects.filter(query=OuterRef("query"), grading=False)
-    answered = pools.filter(
+    answered = shallow.filter(
         ~Exists(questions.filter(OPEN, taken=0, declined=0)),
         ~Exists(questions.filter(assignments__state=Assignment.State.HELD)),
     )
-    return (
-        pools.filter(passes=0).first()
-        or answered.filter(passes__lt=FIRST_PASSES).first()
-        or _new_pool(project)
-        or pools.filter(passes__lt=MOST_PASSES).first()
-    )
+    return answered.first() or _new_pool(project) or pools.filter(passes__lt=MOST_PASSES).first()
 
 
 def _new_pool(project: Project) -> Pool | None:
@@ -79,17 +82,23 @@ def _new_pool(project: Project) -> Pool | None:
     return Pool(project=project, query=query) if query else None
 
 
-def _first_members(index: CandidateIndex, answers: Answers, rng: np.random.Generator) -> list[int]:
-    """Candidates that have judgments already, then others by lot, with a lean to imported top results."""
+def _grow(pool: Pool, index: CandidateIndex, answers: Answers, rng: np.random.Generator) -> None:
+    """Candidates that have judgments join first, then others by lot, with a lean to imported top results."""
+    inside = np.isin(index.candidate_pks, pool.candidate_ids)
+    room = min(POOL_SIZES[min(pool.passes, len(POOL_SIZES) - 1)], len(index)) - inside.sum()
+    if room <= 0:
+        return
     order = tournament.pool_order(imported_places(index), rng)
+    order = order[~inside[order]]
     unjudged = ~np.isin(order, [answers.left, answers.right])
-    return index.candidate_pks[order[np.argsort(unjudged, kind="stable")][:POOL_SIZE]].tolist()
+    newcomers = order[np.argsort(unjudged, kind="stable")][:room]
+    pool.candidate_ids, pool.graded = pool.candidate_ids + index.candidate_pks[newcomers].tolist(), False
 
 
 def _next_pass(
     pool: Pool, index: CandidateIndex, members: np.ndarray, votes: Answers, rng: np.random.Generator
 ) -> np.ndarray:
-    """Pairs of positions in `members`."""
+    """Pairs of positions in `members`: those that connect the pool, and those that settle its leaders."""
     position, size = Positions(members), len(members)
     voted = position(index.candidate_pks[np.column_stack([votes.left, votes.right])])
     inside = (voted >= 0).all(axis=1)
@@ -98,22 +107,14 @@ def _next_pass(
         np.reshape([pair[1:] for pair in queued_pairs([pool.query_id], grading=False)], (-1, 2))
     )
     asked = distinct(np.concatenate([voted, queued[(queued >= 0).all(axis=1)]]))
-
-    if not pool.passes:
-        newcomers = size - len(np.unique(asked))
-        compared = [(a, b) for a, b in asked.tolist()]
-        first = spread_pairs(range(size), compared, max(size - len(asked), newcomers))
-        return np.array(first, np.int64).reshape(-1, 2)
-    if size < 2 or _shows_no_order(votes, size):
-        return asked[:0]
-    count = min((size + 1) // 2, most_pairs(size) - len(asked))
+    # Only votes connect: a pair that nobody could judge needs another in its place.
+    links = tournament.connecting_pairs(size, voted, asked, rng)
+    if not pool.passes or np.all(votes.value == 0.5):
+        return links
+    asked = np.concatenate([asked, links])
+    count = min((len(np.unique(voted)) + 1) // 2, most_pairs(size) - len(asked))
     pairs = soft_targets.vote_pairs(voted[:, 0], voted[:, 1], votes.value, votes.weight)
-    return tournament.next_comparisons(size, pairs, asked, count, rng)
-
-
-def _shows_no_order(votes: Answers, size: int) -> bool:
-    """Whether a pass found only ties, or mostly nothing relevant. Such a query gets no NDCG."""
-    return len(votes) >= max(size - 1, 1) and bool(np.all(votes.value == 0.5) or votes.neither.mean() > 0.5)
+    return np.concatenate([links, tournament.next_comparisons(size, pairs, asked, count, rng)])
 
 
 def add_to_pools(project: Project, candidates: Mapping[int, Collection[int]]) -> int:

@@ -49,6 +49,26 @@ def next_comparisons(
     return offers[taken]
 
 
+def connecting_pairs(
+    size: int, linked: np.ndarray, asked: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The fewest pairs, none of them in `asked`, that join what the `linked` pairs leave apart.
+
+    Each is between the least compared candidates that will do, so that from nothing they form a chain.
+    """
+    component, chosen = np.arange(size), []
+    for a, b in linked.tolist():
+        component[component == component[a]] = component[b]
+    compared = np.bincount(asked.ravel(), minlength=size)
+    offers = rng.permutation(distinct(np.column_stack(np.triu_indices(size, 1)), asked))
+    while len(offers := offers[component[offers[:, 0]] != component[offers[:, 1]]]):
+        a, b = offers[compared[offers].sum(axis=1).argmin()]
+        component[component == component[a]] = component[b]
+        compared[[a, b]] += 1
+        chosen.append((a, b))
+    return np.array(chosen, np.int64).reshape(-1, 2)
+
+
 def pool_order(places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Rows in the order that they join a pool: drawn with chances that fall with their `places`, from 1.
 

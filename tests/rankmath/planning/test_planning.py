@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from rankmath import groups, vote_pairs
 from rankmath.pairs import Pairs
@@ -103,6 +105,21 @@ def test_a_large_project_is_sampled_with_its_judged_queries_first():
     chosen = guided.queries_to_read(sizes, answers)
     assert chosen[::100].all()
     assert sizes[chosen].sum() == 500 * 20 + guided.OTHER_ROWS
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_connecting_pairs_are_new_and_just_enough(seed):
+    rng = np.random.default_rng(seed)
+    asked = rng.permutation(np.column_stack(np.triu_indices(12, 1)))[: rng.integers(0, 12)]
+    linked = asked[::2]
+    added = tournament.connecting_pairs(12, linked, asked, rng)
+
+    def components(pairs):
+        return connected_components(coo_array((np.ones(len(pairs)), pairs.T), shape=(12, 12)), False)[0]
+
+    assert components(np.concatenate([linked, added])) == 1
+    assert len(added) == components(linked) - 1
+    assert not set(map(tuple, added)) & set(map(tuple, asked))
 
 
 def test_a_tournament_compares_its_leaders_most():
