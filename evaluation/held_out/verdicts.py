@@ -55,7 +55,7 @@ def _difference(first: Side, second: Side, test: PairedTest, p_value: float) -> 
         verdict = f"No clear difference between {first.name} and {second.name} on {test.queries:,} queries."
     for side in (first, second):
         if side.omitted_queries:
-            verdict += f" {side.name} returns nothing for {side.omitted_queries:,} of them, and scores 0."
+            verdict += f" {side.name} returns nothing for {side.omitted_queries:,} of the queries, scoring 0."
     return Difference(
         difference=number(test.difference),
         difference_ci=bounds(test.low, test.high),

@@ -78,8 +78,9 @@ def _is_settled(version: ModelVersion) -> bool:
 def _verdict(test: PairedTest, rival: str) -> tuple[bool, str]:
     if np.isnan(test.low):
         return True, f"Too few training queries are judged to show it worse than {rival}."
-    margin = (test.high - test.difference) * _WIDENING
-    low, high = test.difference - margin, test.difference + margin
+    # One end of the interval may have been cut off at -1 or 1.
+    margin = max(test.high - test.difference, test.difference - test.low) * _WIDENING
+    low, high = max(test.difference - margin, -1), min(test.difference + margin, 1)
     outcome = "Clearly worse" if high < 0 else "Clearly better" if low > 0 else "Not clearly worse"
     return high >= 0, (
         f"{outcome} than {rival}: NDCG@10 {test.difference:+.3f} ({low:+.3f} to {high:+.3f}), "

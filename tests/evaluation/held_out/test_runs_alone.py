@@ -46,7 +46,7 @@ def test_a_query_that_a_run_lacks_scores_0_and_is_named_by_trec_eval_mode(projec
     ingest(run("half", "good bad1", QUERIES[:6]))
     report, as_trec = held_out_report(project), trec_report(project)
     assert (report["ndcg"], report["queries"]) == (pytest.approx(0.5), 12)
-    assert "half returns nothing for 6 of them" in report["verdict"]
+    assert "half returns nothing for 6 of the queries" in report["verdict"]
     assert (as_trec["queries"], as_trec["left_out"]["omitted"]) == (6, 6)
 
 
