@@ -7,7 +7,6 @@ in a short duel.
 """
 
 from functools import lru_cache
-from itertools import pairwise
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -18,8 +17,9 @@ from rankmath.intervals import LEVEL, NORMAL_QUANTILE
 FIRST_LOOK = 40
 GROWTH = 1.05
 # Over the looks of the longest duel, a walk with no drift passes this just under 5% of the time.
-THRESHOLD = 2.99
+THRESHOLD = 3.0
 _CELLS = 200
+_EDGES = np.linspace(-THRESHOLD, THRESHOLD, _CELLS + 1)
 
 
 class Looks(NamedTuple):
@@ -27,7 +27,6 @@ class Looks(NamedTuple):
     thresholds: np.ndarray  # in standard errors
 
 
-@lru_cache(maxsize=64)
 def plan_looks(pair_count: int) -> Looks:
     """The looks of a duel that has this many pairs to ask."""
     pairs = [min(FIRST_LOOK, pair_count)]
@@ -37,17 +36,19 @@ def plan_looks(pair_count: int) -> Looks:
 
 
 def _last_threshold(pairs: list[int]) -> float:
-    """Follows the walks that no look has stopped, on a grid (Armitage, McPherson and Rowe, 1969)."""
     if len(pairs) == 1:
         return NORMAL_QUANTILE
+    within = 2 * np.cumsum(_unstopped(tuple(pairs))[_CELLS // 2 :])
+    return float(np.interp(LEVEL, within, _EDGES[_CELLS // 2 + 1 :]))
+
+
+@lru_cache(maxsize=512)
+def _unstopped(pairs: tuple[int, ...]) -> np.ndarray:
+    """For each cell of a grid, the chance that a walk with no drift gets there through all these looks."""
     from scipy.special import ndtr
 
-    edges = np.linspace(-THRESHOLD, THRESHOLD, _CELLS + 1)
-    centres = (edges[1:] + edges[:-1]) / 2
-    unstopped = np.diff(ndtr(edges))
-    for before, after in pairwise(pairs):
-        kept = sqrt(before / after)
-        below = ndtr((edges - kept * centres[:, None]) / sqrt(1 - kept**2))
-        unstopped = unstopped @ np.diff(below)
-    within = 2 * np.cumsum(unstopped[_CELLS // 2 :])
-    return float(np.interp(LEVEL, within, edges[_CELLS // 2 + 1 :]))
+    if len(pairs) == 1:
+        return np.diff(ndtr(_EDGES))
+    kept, centres = sqrt(pairs[-2] / pairs[-1]), (_EDGES[1:] + _EDGES[:-1]) / 2
+    below = ndtr((_EDGES - kept * centres[:, None]) / sqrt(1 - kept**2))
+    return _unstopped(pairs[:-1]) @ np.diff(below)

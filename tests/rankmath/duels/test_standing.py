@@ -72,5 +72,5 @@ def test_pairs_that_cannot_be_judged_are_left_out_and_are_not_ties():
 
 def test_a_slighter_lead_wants_more_queries():
     slight, clearer = (course_of([1] * wins + [-1] * (100 - wins)) for wins in (53, 58))
-    assert times_more_queries(slight, 0.05) == pytest.approx((3.83 * 0.1 / 0.06) ** 2, rel=0.1)
-    assert times_more_queries(clearer, 0.05) == pytest.approx((3.83 * 0.1 / 0.16) ** 2, rel=0.1)
+    assert times_more_queries(slight, 0.05) == pytest.approx((3.84 * 0.1 / 0.06) ** 2, rel=0.1)
+    assert times_more_queries(clearer, 0.05) == pytest.approx((3.84 * 0.1 / 0.16) ** 2, rel=0.1)
