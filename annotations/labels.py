@@ -99,14 +99,19 @@ def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels
     # Weak evidence about a held-out query never trains.
     weak = answers.purposes & Purpose.RELEVANCE == 0
     answers = answers.narrowed(weak & index.held_out[index.query_of_row[answers.left]], ~Purpose.TRAINING)
+    gold, rulings = _verdicts(index, Gold), _verdicts(index, Ruling)
+    # Annotators are tested on gold, so nothing that was said about it trains, before or since.
+    answers, rulings = (
+        some.narrowed(np.isin(some.item, gold.item), ~Purpose.TRAINING) for some in (answers, rulings)
+    )
     listed = with_excluded | ~answers.excluded
     answered, to_gold = ~np.isnan(answers.value), answers.reason == Judgment.Reason.GOLD
     return Labels(
         votes=answers[listed & answered & ~to_gold],
         cannot_judge=answers[listed & ~answered],
         gold_answers=answers[listed & answered & to_gold],
-        gold=_verdicts(index, Gold),
-        rulings=_verdicts(index, Ruling),
+        gold=gold,
+        rulings=rulings,
     )
 
 
@@ -122,6 +127,7 @@ def latest_answers(
     names = ("kind", "pk", "left", "right", "value", "annotator", "steps", "neither", "reason", "active_ms")
     kind, *columns = read_numbers(in_order, *names)
     answers, known = _answers(number, *columns)
+    known &= answers.reason != Judgment.Reason.OUTDATED
     latest = np.flatnonzero(known)[_latest(answers[known])]
     answers = answers[latest[kind[latest] != Judgment.Kind.UNDO]]
 

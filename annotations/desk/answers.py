@@ -46,6 +46,30 @@ class AssignmentRow(NamedTuple):
     right_id: int | None
     left_document_id: int | None
     right_document_id: int | None
+    answered_at: Any
+    # The revision of the project that the queue last checked its assignments against.
+    checked_revision: int
+
+
+@dataclass
+class NewAnswer:
+    submission: Submission
+    screen: list[AssignmentRow]
+    judgments: list[dict[str, Any]]
+    received_at: datetime
+    given_at: datetime
+    # What it is about has changed since it was handed out, so it is kept only as history.
+    outdated: bool = False
+
+    @property
+    def questions(self) -> list[int]:
+        return [row.question_id for row in self.screen]
+
+    def is_routine(self, project: Project) -> bool:
+        """Whether it is a first answer that leaves the number of people who have each question as it was."""
+        is_first = all(row.state == Assignment.State.HELD and not row.answered_at for row in self.screen)
+        is_checked = self.screen[0].checked_revision >= project.revision
+        return is_first and is_checked and self.submission.choice not in NO_ANSWER
 
 
 def judgment_columns(submission: Submission, row: AssignmentRow) -> dict[str, Any]:

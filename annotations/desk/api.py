@@ -31,7 +31,16 @@ _SUBMISSIONS: Any = ListSerializer(
 )
 
 
-class Assignments(ProjectView):
+class DeskView(ProjectView):
+    def check_permissions(self, request: Request) -> None:
+        """Tabs share one log-in, so an open desk says whose it is, and never works under another name."""
+        super().check_permissions(request)
+        if request.headers.get("X-Desk-User") not in (None, str(self.user.pk)):
+            message = f"This browser is now signed in as {self.user.username}."
+            raise Refusal(message, code="other_user", status=403)
+
+
+class Assignments(DeskView):
     role = Role.ANNOTATOR
 
     @extend_schema(request=serializers.AskSerializer, responses=serializers.LeaseSerializer)
@@ -61,7 +70,7 @@ class Assignments(ProjectView):
         )
 
 
-class Judgments(JudgmentFeed):
+class Judgments(DeskView, JudgmentFeed):
     role = Role.ENGINEER
     write_role = Role.ANNOTATOR
 
@@ -81,17 +90,17 @@ class Judgments(JudgmentFeed):
         else:
             given = [_SUBMISSION.run_validation(request.data)]
         submissions = [Submission(**one) for one in given]
-        were_new = record(self.project, self.user, submissions)
+        stored = record(self.project, self.user, submissions)
         receipts = [
-            {"assignment": submission.assignment, "key": submission.key, "duplicate": not new}
-            for submission, new in zip(submissions, were_new, strict=True)
+            {"assignment": submission.assignment, "key": submission.key, "duplicate": not answer}
+            for submission, answer in zip(submissions, stored, strict=True)
         ]
-        return Response(
-            {"judgments": receipts}, status.HTTP_201_CREATED if any(were_new) else status.HTTP_200_OK
-        )
+        outdated = [answer.submission.assignment for answer in stored if answer and answer.outdated]
+        code = status.HTTP_201_CREATED if any(stored) else status.HTTP_200_OK
+        return Response({"judgments": receipts, "outdated": outdated}, code)
 
 
-class OwnAnswers(ProjectView):
+class OwnAnswers(DeskView):
     role = Role.ANNOTATOR
 
     @extend_schema(parameters=[serializers.HtmlOptionSerializer], responses=serializers.OwnAnswersSerializer)

@@ -19,6 +19,8 @@ def desk(request: MemberRequest, project: Project) -> HttpResponse:
         "assignments": reverse("api-assignments", args=[project.slug]),
         "judgments": reverse("api-judgments", args=[project.slug]),
         "recent": reverse("api-own-answers", args=[project.slug]),
+        "user": request.user.pk,
+        "username": request.user.username,
         "csrfCookie": settings.CSRF_COOKIE_NAME,
         "highlight": project.highlight_terms,
         # Names the browser's store of unsent answers. Another installation at the same address has its own.

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from annotations.choices import choice_of
 from annotations.desk.screens import read_screens
 from annotations.models import Annotator, Assignment, Judgment
+from annotations.queue.syncing import showing_old_content
 from formats.choices import NEITHER
 from projects.models import Project
 
@@ -22,12 +23,13 @@ def recent_answers(project: Project, user: User, *, html: bool) -> list[dict[str
     states = (Assignment.State.ANSWERED, Assignment.State.DECLINED)
     latest = [screen for state in states for screen in screens.filter(state=state)[:RECENT]]
     latest = sorted(latest, key=lambda screen: (screen.answered_at, screen.pk), reverse=True)[:RECENT]
+    changed = showing_old_content(project, screens.filter(pk__in=[screen.pk for screen in latest]))
+    latest = [screen for screen in latest if screen.pk not in changed]
     judgments = list(annotator.judgments.filter(key__in=[screen.key for screen in latest]))
 
     answers = []
-    for screen, shown in zip(
-        latest, read_screens(project, [screen.pk for screen in latest], html=html), strict=True
-    ):
+    as_shown = read_screens(project, [screen.pk for screen in latest], html=html)
+    for screen, shown in zip(latest, as_shown, strict=True):
         made = [judgment for judgment in judgments if judgment.key == screen.key]
         first = made[0]
         grades = {

@@ -120,6 +120,10 @@ class ReceiptSerializer(serializers.Serializer):
 
 class ReceiptsSerializer(serializers.Serializer):
     judgments = ReceiptSerializer(many=True)
+    outdated = serializers.ListField(
+        child=serializers.IntegerField(),
+        help_text="Assignments whose content had changed. These answers are kept, but do not count.",
+    )
 
 
 class OwnAnswerSerializer(serializers.Serializer):

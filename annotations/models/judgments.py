@@ -48,10 +48,12 @@ class Judgment(models.Model):
         GUIDED = 2, "guided"
         HELD_OUT = 3, "held_out"
         REQUESTED = 4, "requested"
-        # Asked because of what others answered, so it says nothing fair about agreement.
+        # Asked because of what others answered.
         DISPUTED = 5, "disputed"
         GOLD = 6, "gold"
         CHANGED = 7, "changed"
+        # Not why it was asked, but that what it showed had changed by the time it was answered.
+        OUTDATED = 20, "outdated"
 
     COMMENTED = Q(comment__gt="")
 

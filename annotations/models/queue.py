@@ -50,9 +50,10 @@ class Queue(LanePositions):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     # Rises when questions behind the seats' positions may have opened, which sends each seat back to 0.
     epoch = models.IntegerField(default=0)
-    # The settings and the revision that the questions were last brought in line with.
+    # The settings, shown fields (names, in JSON) and revision that the queue was last brought in line with.
     overlap_settings = models.CharField(max_length=100, default="")
     screen_settings = models.CharField(max_length=100, default="")
+    shown_fields = models.TextField(default="[]")
     revision = models.BigIntegerField(default=0)
     # How many held-out questions are owed, to keep their share of the effort.
     held_out_owed = models.FloatField(default=0)
@@ -166,9 +167,10 @@ class Assignment(models.Model):
     instructions_version = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
-    # The latest answer's key, and when it was given.
+    # The latest answer's key, when it was given, and what the client's own clock said then.
     key = models.UUIDField(null=True)
     answered_at = models.DateTimeField(null=True)
+    client_time = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [

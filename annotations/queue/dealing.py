@@ -120,7 +120,7 @@ class Dealer:
     def _take(self, lane: Lane) -> OpenQuestion:
         question = self._read_ahead[lane].popleft()
         self.seat.set_position(lane, question.position)
-        return question
+        return question._replace(reason=Judgment.Reason.GOLD.value) if lane == Lane.GOLD else question
 
     def _peek(self, lane: Lane) -> OpenQuestion | None:
         seat, upcoming, end = self.seat, self._read_ahead[lane], self.queue.position(lane)

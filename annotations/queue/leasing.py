@@ -4,17 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db.models import Q, TextChoices
+from django.db.models import TextChoices
 from django.utils import timezone
 
-from annotations.models import Assignment, Question, Queue, Seat
+from annotations.models import Assignment, Question, Queue
 from annotations.queue.assigning import assign
 from annotations.queue.dealing import Dealer
 from annotations.queue.locks import annotator_for, lock_seat, locked_queue, writers_turn
 from annotations.queue.overlap import OPEN, recount
 from annotations.queue.progress import others_hold_work
 from annotations.queue.sql import stored_time
-from annotations.queue.syncing import end_expired_leases, follow_project
+from annotations.queue.syncing import end_expired_leases, follow_project, outdate_changed, whole_screens
 from projects.db.prepared import run, saving_changes
 from projects.models import Project
 
@@ -54,7 +54,7 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
             held.remove(None)
             end_expired_leases(project, queue)
         missing = set(have) - held
-        lapsed = missing - _take_back(project, queue, seat, missing)
+        lapsed = missing - take_back(project, queue, seat.pk, missing)
         assignments = sorted(held.difference(have))[:count]
 
         dealer = Dealer(project, queue, seat)
@@ -71,17 +71,18 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
     return Lease(assignments, sorted(lapsed), outlook)
 
 
-def _take_back(project: Project, queue: Queue, seat: Seat, pks: Collection[int]) -> set[int]:
-    """Gives someone who has returned those of their expired assignments that nobody else has taken."""
+def take_back(project: Project, queue: Queue, annotator: int, pks: Collection[int]) -> set[int]:
+    """Gives someone back those of their expired assignments that nobody else has taken."""
     if not pks:
         return set()
-    theirs = Assignment.objects.filter(annotator=seat.pk)
+    theirs = Assignment.objects.filter(annotator=annotator)
+    outdate_changed(project, queue, whole_screens(pks) & theirs.filter(state=State.EXPIRED))
     expired = theirs.filter(
         pk__in=pks, state=State.EXPIRED, asking=project.asking, top_grade=project.top_grade
     )
     taken_back = set()
     for pk in expired.values_list("pk", flat=True):
-        screen = Assignment.objects.filter(Q(pk=pk) | Q(lead=pk))
+        screen = whole_screens([pk])
         questions = list(screen.values_list("question", flat=True))
         handed_again = theirs.filter(question__in=questions, state__lt=State.EXPIRED).exists()
         if not handed_again and not Question.objects.filter(~OPEN, pk__in=questions).exists():

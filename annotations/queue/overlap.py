@@ -46,9 +46,12 @@ def wanted(project: Project) -> Case:
     )
 
 
+def counted_assignments(project: Project) -> QuerySet[Assignment]:
+    return Assignment.objects.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))
+
+
 def _people(project: Project, *states: State) -> Coalesce:
-    assignments = Assignment.objects.filter(question=OuterRef("pk"), state__in=states)
-    assignments = assignments.exclude(annotator__in=uncounted_annotators(project, Purpose.OVERLAP))
+    assignments = counted_assignments(project).filter(question=OuterRef("pk"), state__in=states)
     return Coalesce(Subquery(assignments.values("question").annotate(n=Count("pk")).values("n")), 0)
 
 

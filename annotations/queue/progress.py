@@ -36,12 +36,12 @@ def open_questions(project: Project) -> QuerySet[Question]:
     return questions
 
 
-def _in_state(project: Project, state: Assignment.State) -> QuerySet[Assignment]:
+def assignments_in(project: Project, state: Assignment.State) -> QuerySet[Assignment]:
     return Assignment.objects.filter(annotator__in=project.annotators.values("pk"), state=state)
 
 
 def held_assignments(project: Project) -> QuerySet[Assignment]:
-    return _in_state(project, Assignment.State.HELD)
+    return assignments_in(project, Assignment.State.HELD)
 
 
 def count_waiting(project: Project, reason: Judgment.Reason) -> int:
@@ -72,7 +72,7 @@ def others_hold_work(project: Project, annotator_pk: int) -> bool:
 
 
 def retired_questions(project: Project) -> QuerySet[Question]:
-    declined = _in_state(project, Assignment.State.DECLINED).values("question")
+    declined = assignments_in(project, Assignment.State.DECLINED).values("question")
     return Question.objects.filter(pk__in=declined, declined__gte=DECLINES_TO_RETIRE)
 
 

@@ -102,11 +102,13 @@ def _raise_priority(
     if overlap is not None:
         questions.update(overlap=overlap)
         questions.update(wanted=wanted(project))
+    # Gold keeps its reason, for when it is an ordinary question again.
+    new_reason = F("reason") if lane == Lane.GOLD else reason
     if lane != Lane.GOLD:
         questions = questions.filter(OPEN) if overlap else questions.filter(OPEN, lane__in=lane.behind())
     moved = set(questions.values_list("pk", flat=True))
     move(queue, [pk for pk in pks if pk in moved], lane)
-    Question.objects.filter(pk__in=moved).update(reason=reason, wanted=wanted(project))
+    Question.objects.filter(pk__in=moved).update(reason=new_reason, wanted=wanted(project))
 
 
 def ask_one_more(project: Project, pairs: Iterable[Pair], reason: Reason = Reason.DISPUTED) -> None:

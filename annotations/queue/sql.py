@@ -25,7 +25,7 @@ def marks(values: Collection[Any]) -> str:
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
-def stored_time(moment: datetime) -> Any:
+def stored_time(moment: datetime | None) -> Any:
     return connection.ops.adapt_datetimefield_value(moment)
 
 

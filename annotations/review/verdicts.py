@@ -3,11 +3,12 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from annotations.models import Gold, Judgment, Lane, Question, Ruling
+from annotations.models import Assignment, Gold, Judgment, Lane, Question, Queue, Ruling
 from annotations.models.visibility import hidden_imports
-from annotations.queue.locks import locked_queue
-from annotations.queue.overlap import item_of
+from annotations.queue.locks import lock_every_seat, locked_queue
+from annotations.queue.overlap import item_of, move, recount
 from annotations.queue.queueing import Pair, add_questions
+from annotations.queue.syncing import release, whole_screens
 from projects.models import Project
 from projects.web.errors import Refusal
 
@@ -43,10 +44,25 @@ def give_verdict(project: Project, kind: type[Verdict], pair: Pair, value: float
 
 def remove_verdict(verdict: Verdict) -> None:
     """The votes count again. What people answered to gold stays out of training, as it always was."""
-    with locked_queue(verdict.project):
+    with locked_queue(verdict.project) as queue:
         if isinstance(verdict, Gold):
-            question = Question.objects.filter(left=verdict.left_id, right=verdict.right_id)
-            question.filter(assignments=None).delete()
-            question.update(lane=Lane.REQUESTED, reason=Judgment.Reason.REQUESTED, overlap=0, wanted=0)
+            _make_ordinary(verdict.project, queue, verdict)
         verdict.delete()
         verdict.project.note_change()
+
+
+def _make_ordinary(project: Project, queue: Queue, gold: Gold) -> None:
+    """Answers to gold used up no overlap, so the question goes to as many people as it still lacks."""
+    question = Question.objects.filter(left=gold.left_id, right=gold.right_id)
+    only_gold = question.filter(reason=Judgment.Reason.GOLD)
+    only_gold.filter(assignments=None).delete()
+    only_gold.update(reason=Judgment.Reason.REQUESTED)
+    pks = list(question.values_list("pk", flat=True))
+    move(queue, pks, Lane.RETURNED)
+
+    lock_every_seat(project)
+    as_gold = Assignment.objects.filter(question__in=pks, reason=Judgment.Reason.GOLD)
+    # The other grade on a screen that has been answered stays answered.
+    held = [one.lead_id or one.pk for one in as_gold.filter(state=Assignment.State.HELD)]
+    release(project, queue, whole_screens(held) | as_gold, Assignment.State.OUTDATED)
+    recount(project, queue, pks)

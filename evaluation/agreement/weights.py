@@ -21,7 +21,7 @@ def weighted_answers(index: CandidateIndex, labels: Labels) -> Answers:
     position = Positions(np.array(list(weights), dtype=np.int64))(labels.votes.annotator)
     weight = np.array([*weights.values(), 1.0])[position]
     answers = labels.ruled(replace(labels.votes, weight=weight).counting_for(Purpose.TRAINING))
-    return answers[answers.weight > 0]
+    return answers[answers.weight > 0].counting_for(Purpose.TRAINING)
 
 
 def annotator_weights(index: CandidateIndex, labels: Labels) -> dict[int, float]:

@@ -4,13 +4,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.contrib.sessions.models import Session
+from django.urls import reverse
 from playwright.sync_api import expect
 
+from annotations.data.fields import change_fields
 from annotations.index import load_index
 from annotations.labels import load_labels
-from annotations.models import Field, Judgment
+from annotations.models import Assignment, Field, Judgment
+from annotations.queue.leasing import lease
 from projects.models import Project
-from tests.browser.desk import Desk
+from tests.browser.desk import PATIENCE_MS, Desk
 from tests.building import add_judgment, add_query
 from tests.conftest import PASSWORD
 
@@ -175,6 +178,56 @@ def test_an_expired_log_in_loses_nothing(desks, open_desk, page):
     page.keyboard.press("Enter")
     assert desk.look() not in answered
     assert stored() == [1, 0]
+
+
+def test_signing_in_as_someone_else_in_another_tab_loses_and_misnames_nothing(
+    desks, open_desk, page, add_member, live_server
+):
+    add_member("other", "annotator")
+    desk = open_desk()
+    desk.look()
+
+    def sign_in_in_a_new_tab(name):
+        tab = page.context.new_page()
+        tab.goto(live_server.url + reverse("sign-in"))
+        tab.get_by_label("Username").fill(name)
+        tab.get_by_label("Password").fill(PASSWORD)
+        tab.keyboard.press("Enter")
+        tab.get_by_role("button", name="Sign out").wait_for()
+        tab.close()
+
+    sign_in_in_a_new_tab("other")
+    for _ in range(7):
+        desk.answer("1")
+    expect(page.get_by_role("alert")).to_contain_text("Someone else has signed in")
+    expect(page.get_by_role("button", name="Discard")).to_be_hidden()
+    assert not Assignment.objects.filter(annotator__name="other").exists()
+    sign_in_in_a_new_tab("annotator")
+    desk.wait_until_saved()
+    assert list(Judgment.objects.values_list("annotator__name", flat=True)) == ["annotator"] * 7
+
+
+def test_an_open_desk_drops_pairs_that_show_a_field_which_was_hidden(project, desks, open_desk, page):
+    desk = open_desk()
+    desk.look()
+    change_fields(project, {Field.objects.get(name="body"): {"shown": False}})
+    desk.answer("1")
+    expect(page.locator("#pair")).not_to_contain_text("Solid and wide", timeout=PATIENCE_MS)
+    desk.answer("3")
+    desk.wait_until_saved()
+    assert load_labels(load_index(project)).votes.value.tolist() == [0]
+
+
+def test_undoing_cant_judge_moves_on_if_the_pair_has_gone_to_someone_else(
+    project, desks, open_desk, page, add_member
+):
+    desk = open_desk(overlap_share=0)
+    declined = desk.answer("s")
+    desk.wait_until_saved()
+    lease(Project.objects.get(), add_member("other", "annotator"), 1)
+    page.keyboard.press("u")
+    expect(page.locator("#revisiting")).to_contain_text("gone to someone else", timeout=PATIENCE_MS)
+    assert desk.look() != declined
 
 
 def test_a_change_of_query_is_obvious(project, open_desk, page):

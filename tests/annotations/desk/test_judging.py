@@ -9,6 +9,7 @@ from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Assignment, Document, Field, Import, Judgment
 from projects.models import Membership, Project
+from tests.annotations.conftest import API
 from tests.building import add_query, source_of
 
 
@@ -111,6 +112,60 @@ def test_a_clock_that_runs_ahead_does_not_block_corrections(project, judge):
     judge.answer(assignment, "left", given_at=timezone.now() + timedelta(days=1))
     judge.answer(assignment, "right")
     assert votes(project).value.tolist() == [0]
+
+
+@pytest.mark.parametrize("clock_error", [-300, 0, 300, 46 * 365 * 86400])
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
+def test_the_last_answer_by_the_clients_own_clock_counts_in_any_order_of_arrival(
+    project, judge, clock_error, together, order
+):
+    add_query(project, "q", 2)
+    [assignment] = judge.take()
+    start = timezone.now() + timedelta(seconds=clock_error - 30)
+    answers = [
+        body(assignment, choice, given_at=start + timedelta(seconds=10 * number))
+        for number, choice in enumerate(["left", "undo", "right"])
+    ]
+    arriving = [answers[number] for number in order]
+    for request in [arriving] if together else arriving:
+        assert judge.post(request).status_code == 201
+    assert votes(project).value.tolist() == [0]
+    assert Assignment.objects.get().state == Assignment.State.ANSWERED
+    assert not Judgment.objects.filter(given_at__gt=timezone.now()).exists()
+
+
+@pytest.mark.parametrize("ahead", [300, 7200, 46 * 365 * 86400])
+def test_a_correction_counts_after_the_clock_is_set_right(project, judge, ahead):
+    add_query(project, "q", 2)
+    [assignment] = judge.take()
+    judge.answer(assignment, "left", given_at=timezone.now() + timedelta(seconds=ahead))
+    judge.answer(assignment, "right", given_at=timezone.now())
+    assert votes(project).value.tolist() == [0]
+
+
+def test_an_answer_to_an_expired_assignment_does_not_replace_one_to_its_successor(project, people):
+    add_query(project, "q", 2)
+    [expired] = people[0].take()
+    people[0].walk_away()
+    people[1].ask(0)
+    people[0].answer(people[0].take()[0], "tie")
+    people[0].answer(expired, "left", given_at=timezone.now() + timedelta(minutes=5))
+    assert votes(project).value.tolist() == [0.5]
+
+
+@pytest.mark.parametrize("user_is_a_member", [True, False])
+def test_a_desk_never_works_under_another_name(project, people, outsider, pages_as, user_is_a_member):
+    add_query(project, "q", 2)
+    [assignment] = people[0].take()
+    browser = pages_as(people[1].user if user_is_a_member else outsider)
+    desk = {"headers": {"X-Desk-User": str(people[0].user.pk)}, "content_type": "application/json"}
+    for response in (
+        browser.post(f"{API}assignments/", {"count": 1}, **desk),
+        browser.post(f"{API}judgments/", body(assignment), **desk),
+        browser.get(f"{API}judgments/mine/", **desk),
+    ):
+        assert (response.status_code, response.json()["error"]["code"]) == (403, "other_user")
 
 
 def test_undo_takes_the_vote_back_and_returns_the_pair(project, people):

@@ -9,8 +9,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from annotations.models import Assignment, Judgment, Lane, Question
-from tests.building import add_query
+from annotations.models import Assignment, Document, Gold, Judgment, Lane, Question
+from annotations.review.verdicts import give_verdict, remove_verdict
+from tests.building import add_query, source_of
 
 State = Assignment.State
 someone, position = st.integers(0, 2), st.integers(0, 5)
@@ -22,7 +23,7 @@ class Promises(RuleBasedStateMachine):
         self.project, self.people, self.configure = project, people, configure
         self.savepoint = transaction.savepoint()
         self.handed = [[] for _ in people]
-        self.acknowledged = 0
+        self.acknowledged = self.versions = 0
         # An answer to an assignment that is no longer held is kept, even where it is one too many.
         self.late = Counter()
 
@@ -37,15 +38,15 @@ class Promises(RuleBasedStateMachine):
     )
     def start(self, asking, overlap, seed):
         random.seed(seed)
-        self.configure(asking=asking, overlap_rule="fixed", overlap=overlap)
-        self.candidates = add_query(self.project, "q", 3)
+        self.configure(asking=asking, overlap_rule="fixed", overlap=overlap, gold_share=0.5, revision=0)
+        self.candidates = add_query(self.project, "q", {name: {"title": name} for name in "abc"})
         self.take(0, 2)
 
     @rule(who=someone, count=st.integers(1, 3))
     def take(self, who, count):
         self.handed[who] += self.people[who].take(count)
 
-    @rule(who=someone, which=position, choice=st.sampled_from(["neither", "cant_judge"]))
+    @rule(who=someone, which=position, choice=st.sampled_from(["neither", "cant_judge", "undo"]))
     def answer(self, who, which, choice):
         if not self.handed[who]:
             return
@@ -67,6 +68,23 @@ class Promises(RuleBasedStateMachine):
         self.people[who].ask(0, have=[assignment["id"] for assignment in self.handed[who]])
 
     @rule()
+    def make_gold_or_remove_it(self):
+        if gold := Gold.objects.first():
+            remove_verdict(gold)
+        else:
+            a, b, _ = self.candidates
+            pair = a.query_id, a.pk, None if self.project.asking == "grade" else b.pk
+            give_verdict(self.project, Gold, pair, 1, self.people[0].user)
+
+    @rule()
+    def replace_a_document(self):
+        self.versions += 1
+        content = {"title": str(self.versions)}
+        same = {"project": self.project, "source": source_of(self.project)}
+        Document.objects.create(query=self.candidates[1].query, doc_id="b", content=content, **same)
+        self.project.note_change()
+
+    @rule()
     def raise_the_overlap(self):
         self.configure(overlap=min(self.project.overlap + 1, 3))
 
@@ -83,10 +101,12 @@ class Promises(RuleBasedStateMachine):
 
     def everything_gets_its_overlap(self):
         """Once everyone has worked to the end, a question lacks answers only if nobody is left to ask."""
-        for person in self.people:
+        for gold in Gold.objects.all():
+            remove_verdict(gold)
+        for person in self.people * 2:
             person.finish()
         assert Question.objects.count() == 3
-        for question in Question.objects.exclude(lane=Lane.GOLD):
+        for question in Question.objects.all():
             states = Counter(question.assignments.values_list("state", flat=True))
             able = len(self.people) - states[State.DECLINED]
             assert states[State.ANSWERED] >= min(self.project.overlap, able)

@@ -192,6 +192,7 @@ def test_imported_people_count_toward_a_fixed_overlap_and_models_do_not(project,
     configure(overlap_rule="fixed", overlap=3)
     a, b = add_query(project, "q", 2)
     annotator_named(project, "a model", is_model=True)
+    annotator_named(project, "annotator0", user=people[0].user)
     for name in ("annotator0", "a model"):
         add_judgment(project, b, a, 1, by=name)
     assert [len(person.finish()) for person in people] == [0, 1, 1, 0, 0]
@@ -284,3 +285,28 @@ def test_a_long_stretch_that_cannot_be_asked_is_passed_in_few_statements(
     Query.objects.filter(query_id="hidden").update(retired=True)
     with django_assert_max_num_queries(18):
         assert [one["query"]["id"] for one in judge.take()] == ["wanted"]
+
+
+@pytest.mark.parametrize("asking", ["better", "grade"])
+@pytest.mark.parametrize("taken_meanwhile", [False, True])
+def test_undoing_cant_judge_gets_the_pair_back_only_if_nobody_took_it(
+    project, people, configure, asking, taken_meanwhile
+):
+    configure(asking=asking)
+    add_query(project, "q", 2)
+    [assignment] = people[0].take()
+    people[0].answer(assignment, "cant_judge")
+    if taken_meanwhile:
+        people[1].take()
+    people[0].answer(assignment, "undo")
+    assert [len(person.finish()) for person in people[:3]] == ([0, 1, 0] if taken_meanwhile else [1, 0, 0])
+
+
+def test_an_answer_in_place_of_cant_judge_spares_whoever_holds_the_pair(project, people):
+    add_query(project, "q", 2)
+    [assignment] = people[0].take()
+    people[0].answer(assignment, "cant_judge")
+    [passed_on] = people[1].take()
+    people[0].answer(assignment, "left")
+    lease = people[1].ask(have=[passed_on["id"]])
+    assert (lease["lapsed"], lease["outlook"]) == ([passed_on["id"]], "done")

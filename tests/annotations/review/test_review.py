@@ -1,9 +1,11 @@
 import pytest
 
 from annotations import report_cache
+from annotations.counting import Purpose
 from annotations.index import load_index
 from annotations.labels import load_labels
-from annotations.models import Annotator, Judgment, Ruling
+from annotations.models import Annotator, Judgment, Ruling, Seat
+from evaluation.agreement.weights import weighted_answers
 from tests.building import add_judgment, add_query
 
 API = "/api/v1/projects/shop/"
@@ -116,6 +118,42 @@ def test_gold_that_is_removed_is_not_asked(project, people, admin, api_as, confi
     client.delete(f"{API}gold/{gold['id']}/")
     people[1].finish()
     assert Judgment.objects.filter(reason=Judgment.Reason.GOLD).count() == 1
+
+
+@pytest.mark.parametrize("answered_before", [0, 1])
+def test_a_pair_that_was_gold_still_gets_its_overlap(
+    project, people, admin, api_as, configure, answered_before
+):
+    configure(overlap_rule="fixed", overlap=3, gold_share=0.5)
+    add_query(project, "q", 2)
+    for person in people[:answered_before]:
+        person.finish()
+    client, pair = api_as(admin), {"query_id": "q", "left": "d000", "right": "d001", "choice": "left"}
+    gold = client.post(f"{API}gold/", pair).json()
+    people[1].ask(0)
+    Seat.objects.update(gold_owed=1)
+    people[1].finish()
+    assert len(labels(project).gold_answers) == 1
+    client.delete(f"{API}gold/{gold['id']}/")
+    for person in people:
+        person.finish()
+    assert len(labels(project).votes) == 3
+
+
+def test_earlier_votes_and_rulings_do_not_train_while_their_pair_is_gold(project, admin, api_as):
+    a, b = add_query(project, "q", 2)
+    add_judgment(project, b, a, 0, by="someone")
+    client, pair = api_as(admin), {"query_id": "q", "left": "d000", "right": "d001", "choice": "left"}
+
+    def training():
+        return weighted_answers(load_index(project), labels(project))
+
+    gold = client.post(f"{API}gold/", pair).json()
+    assert (len(training()), len(labels(project).votes.counting_for(Purpose.RELEVANCE))) == (0, 1)
+    client.post(f"{API}rulings/", pair)
+    assert len(training()) == 0
+    client.delete(f"{API}gold/{gold['id']}/")
+    assert len(training()) == 1
 
 
 def test_excluding_an_annotator_can_be_undone(project, people, admin, api_as, pages_as, run_jobs):

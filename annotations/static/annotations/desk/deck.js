@@ -3,7 +3,7 @@
 import { prepare } from "./candidates.js";
 import { backoff, call, setClock, setup } from "./server.js";
 
-// Taking many at once keeps a query's run of pairs with one person.
+// Taking many at once keeps a query's streak of pairs with one person.
 const TAKE = 10;
 const LOW = 4;
 const ASK_AGAIN_MS = { ready: 500, planning: 200, with_others: 5000, done: 15000 };
@@ -20,9 +20,12 @@ export class Deck {
   #askOnceMore = false;
   #timer;
 
-  /** `inUse` gives the ids of assignments that are on screen, or answered and unsent. */
-  constructor({ inUse, isIdle, onChange, onInstructions }) {
-    Object.assign(this, { inUse, isIdle, onChange, onInstructions });
+  /**
+   * `inUse` gives the ids of assignments that are on screen, or answered and unsent.
+   * `watchLapses` is called before each request, and gives a function for the ids that have lapsed.
+   */
+  constructor({ inUse, isIdle, watchLapses, onChange, onInstructions }) {
+    Object.assign(this, { inUse, isIdle, watchLapses, onChange, onInstructions });
     addEventListener("online", () => this.refill());
   }
 
@@ -49,7 +52,10 @@ export class Deck {
     this.#asking = true;
     clearTimeout(this.#timer);
     try {
-      this.#receive(await call(setup.assignments, this.#request()));
+      const onLapsed = this.watchLapses();
+      const lease = await call(setup.assignments, this.#request());
+      this.#receive(lease);
+      onLapsed(lease.lapsed);
       this.failure = null;
       this.#failures = 0;
     } catch (failure) {
@@ -58,7 +64,7 @@ export class Deck {
     this.#asking = false;
     if (this.failure) this.#askIn(backoff(this.#failures++));
     else if (!this.cards.length && this.isIdle()) this.#askIn(ASK_AGAIN_MS[this.outlook]);
-    else if (this.#askOnceMore && this.cards.length <= LOW) this.#askIn(0);
+    else if (this.#askOnceMore) this.#askIn(0);
     this.onChange();
   }
 

@@ -15,12 +15,15 @@ let current = null;
 let grades = {};
 let correcting = false;
 let answered = 0;
+// Assignments whose answers the server may not have had when it last told which ones are held.
+let answeredMeanwhile = new Set();
 
-const outbox = new Outbox({ onChange: showStatus, onAnsweredElsewhere: dropAnswered });
+const outbox = new Outbox({ onChange: showStatus, onMayHaveLapsed: () => deck.refill(), onAnsweredElsewhere: dropAnswered });
 const history = new History(outbox);
 const deck = new Deck({
   inUse: () => [...(current ? [current.id] : []), ...outbox.waiting.map(({ assignment }) => assignment)],
   isIdle: () => !current,
+  watchLapses,
   onInstructions: view.showInstructions,
   onChange() {
     if (!current && deck.cards.length) next();
@@ -43,10 +46,10 @@ function show(card, options = {}) {
   attention.restart();
 }
 
-function next() {
+function next(remark = "") {
   current = null;
   const card = deck.draw();
-  if (card) show(card);
+  if (card) show(card, { remark });
   else view.showPause(deck.outlook);
 }
 
@@ -60,6 +63,15 @@ function revisit(card, options) {
 function dropAnswered(id) {
   deck.remove([id]);
   if (current?.id === id) next();
+}
+
+/** An answered card is not held either, so the reply says nothing of one that an answer was on its way for. */
+function watchLapses() {
+  answeredMeanwhile = new Set(outbox.waiting.map(({ assignment }) => assignment));
+  return (lapsed) => {
+    if (!current || correcting || answeredMeanwhile.has(current.id) || !lapsed.includes(current.id)) return;
+    next("The last pair has changed, or gone to someone else");
+  };
 }
 
 function setGrades(given) {
@@ -90,6 +102,7 @@ async function undo() {
   const last = await history.takeLast();
   if (!last) return view.announce("There is nothing to undo.");
   answered = Math.max(answered - 1, 0);
+  answeredMeanwhile.add(last.card.id);
   outbox.add({ assignment: last.card.id, choice: "undo" });
   revisit(last.card, { remark: `Undone: ${wordsFor(last.card, last.answer)}`, comment: last.answer.comment });
 }
@@ -106,7 +119,7 @@ function openComment() {
 
 const TOOLS = {
   undo,
-  cancel: next,
+  cancel: () => next(),
   "add-comment": openComment,
   "open-recent": () => history.open(correct),
   "toggle-instructions": view.toggleInstructions,

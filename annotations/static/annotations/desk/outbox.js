@@ -36,8 +36,8 @@ export class Outbox {
   #retry;
   #onlyInMemory = false;
 
-  constructor({ onChange, onAnsweredElsewhere }) {
-    this.onChange = onChange;
+  constructor({ onChange, onMayHaveLapsed, onAnsweredElsewhere }) {
+    Object.assign(this, { onChange, onMayHaveLapsed });
     addEventListener("online", () => this.send());
     addEventListener("storage", ({ key, newValue }) => {
       if (key?.startsWith(PREFIX) && newValue) onAnsweredElsewhere(JSON.parse(newValue).assignment);
@@ -76,8 +76,9 @@ export class Outbox {
   async #sendBatch() {
     const batch = this.waiting.slice(0, this.#oneAtATime ? 1 : BATCH);
     try {
-      await call(setup.judgments, batch);
+      const { outdated } = await call(setup.judgments, batch);
       this.#forget(this.waiting.splice(0, batch.length));
+      if (outdated.length || batch.some(({ choice }) => choice === "undo")) this.onMayHaveLapsed();
     } catch (failure) {
       if (failure.kind !== "refused") {
         this.failure = failure;

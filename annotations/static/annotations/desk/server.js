@@ -4,7 +4,7 @@ export const setup = JSON.parse(document.getElementById("setup").textContent);
 const TIMEOUT_MS = 20000;
 
 export class Failure extends Error {
-  /** `kind` is "offline" or "signed-out", which are worth retrying, or "refused". */
+  /** `kind` is "offline", "signed-out" or "other-user", which are worth retrying, or "refused". */
   constructor(kind, message = "") {
     super(message);
     this.kind = kind;
@@ -22,7 +22,7 @@ export async function call(url, body) {
   try {
     response = await fetch(url, {
       method: body ? "POST" : "GET",
-      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
+      headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken(), "X-Desk-User": setup.user },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -31,6 +31,7 @@ export async function call(url, body) {
     throw new Failure("offline");
   }
   if (response.ok) return data;
+  if (data.error?.code === "other_user") throw new Failure("other-user");
   if ([401, 403].includes(response.status)) throw new Failure("signed-out");
   if (response.status >= 500 || response.status === 429) throw new Failure("offline");
   throw new Failure("refused", data.error?.message);

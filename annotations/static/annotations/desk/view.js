@@ -16,6 +16,7 @@ const PAUSES = {
 const TROUBLES = {
   offline: "The server cannot be reached. Your answers are kept in this browser, and will be sent when it is back.",
   "signed-out": "You have been signed out. Your answers are kept in this browser, and will be sent once you sign in.",
+  "other-user": `Someone else has signed in with this browser. This desk is still ${setup.username}’s: its answers are kept here, and will be sent once ${setup.username} signs in again.`,
 };
 const LONG_CHARACTERS = 900;
 const INSTRUCTIONS_CLOSED = `tiebreak/${setup.owner}/instructions-closed`;
@@ -100,7 +101,7 @@ export function showStatus({ answered, unsent, refused, failure }) {
   const trouble = failure ? (TROUBLES[failure.kind] ?? failure.message) : refusal;
   setText("trouble-text", trouble);
   element("trouble").hidden = !trouble;
-  element("sign-in").hidden = failure?.kind !== "signed-out";
+  element("sign-in").hidden = !["signed-out", "other-user"].includes(failure?.kind);
   element("discard").hidden = Boolean(failure) || !refusal;
 }
 

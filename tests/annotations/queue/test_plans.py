@@ -1,0 +1,30 @@
+from itertools import combinations
+
+import pytest
+from django.db import connection
+
+from annotations.models import Judgment
+from annotations.queue.queueing import queue_pairs
+from tests.building import add_query
+
+
+@pytest.mark.parametrize("database", ["postgresql"])
+@pytest.mark.parametrize("analysed", [False, True])
+def test_a_prepared_statement_checks_only_the_pairs_that_it_hands_out(project, judge, database, analysed):
+    candidates = add_query(project, "q", 100)
+    pairs = [(a.query_id, a.pk, b.pk) for a, b in combinations(candidates, 2)]
+    queue_pairs(project, pairs, Judgment.Reason.REQUESTED)
+
+    with connection.cursor() as cursor:
+
+        def lookups():
+            cursor.execute("SELECT sum(seq_scan + coalesce(idx_scan, 0)) FROM pg_stat_xact_user_tables")
+            return cursor.fetchone()[0]
+
+        if analysed:
+            cursor.execute("ANALYZE")
+        cursor.execute("SET LOCAL plan_cache_mode = force_generic_plan")
+        before = lookups()
+        for _ in range(5):
+            judge.finish(1)
+        assert 0 < lookups() - before < 1000
