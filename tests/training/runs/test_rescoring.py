@@ -1,14 +1,19 @@
 from datetime import timedelta
+from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import orjson
 import pytest
+from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.management import call_command
+from django.db import connection
 from django.utils import timezone
 
 from annotations import report_cache
 from annotations.data.browsing import set_retired
+from annotations.data.changes import finish_rescoring, rankings_behind
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.importing.starting import start_import
 from annotations.importing.withdrawing import start_withdrawal
@@ -192,3 +197,19 @@ def test_an_import_can_be_withdrawn_during_a_run(project, run_jobs, monkeypatch,
     assert (passed[-1], run.outcome, run.error) == (True, "done", "")
     assert ("stock" in run.pair_set.feature_names) == (moment != "Computing the features")
     assert_current(project, [run.model])
+
+
+@pytest.mark.parametrize("with_jobs", [True, False])
+def test_the_upgrade_finds_scores_that_the_first_version_never_made(project, cancelled, with_jobs):
+    def upgraded():
+        Ranking.objects.update(scored_revision=None)
+        project.candidate_changes.all().delete()
+        if not with_jobs:
+            Job.objects.all().delete()
+        migration = import_module("annotations.migrations.0005_rescoring_watermarks")
+        migration.move_watermarks(apps, SimpleNamespace(connection=connection))
+        return rankings_behind().filter(ready=True).count()
+
+    assert upgraded() == 4
+    finish_rescoring(project)
+    assert upgraded() == 0
