@@ -19,6 +19,11 @@ class Outdated(Refusal):
         self.name = name
 
 
+def require_unchanged(name: str, seen: Any, current: Any) -> None:
+    if seen != current:
+        raise Outdated(name)
+
+
 def intended_changes(wanted: Values, expected: Values, current: Values) -> dict[str, Any]:
     """The values to write, given those that the sender saw, which need not be all.
 
@@ -28,11 +33,9 @@ def intended_changes(wanted: Values, expected: Values, current: Values) -> dict[
     changes = {}
     for name, value in wanted.items():
         seen = expected.get(name, current[name])
-        if value in (seen, current[name]):
-            continue
-        if seen != current[name]:
-            raise Outdated(name)
-        changes[name] = value
+        if value not in (seen, current[name]):
+            require_unchanged(name, seen, current[name])
+            changes[name] = value
     return changes
 
 

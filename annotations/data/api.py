@@ -134,4 +134,4 @@ class RankingList(mixins.ListModelMixin, ProjectView):
 def _change(view: ProjectView, row: Query | Candidate) -> None:
     asked = validated(RetiredSerializer, view.request.data)
     if "retired" in asked:
-        set_retired(view.project, row, asked["retired"], view.user)
+        set_retired(view.project, row, asked["retired"])

@@ -87,7 +87,7 @@ def find_candidates(project: Project) -> QuerySet[Candidate]:
     return candidates.exclude(query__source__in=hidden_imports(project)).order_by("doc_id")
 
 
-def set_retired(project: Project, row: Query | Candidate, retired: bool, by: object = None) -> None:
+def set_retired(project: Project, row: Query | Candidate, retired: bool) -> None:
     """What is retired is not asked, trained on or reported. Its judgments are kept."""
     with transaction.atomic():
         if type(row).objects.filter(pk=row.pk).exclude(retired=retired).update(retired=retired):

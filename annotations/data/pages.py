@@ -70,7 +70,7 @@ def query(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
             raise Refusal("There is no such candidate.")
         chosen, retired = form.cleaned_data["candidate"], form.cleaned_data["retired"]
         row: Query | Candidate = found if chosen is None else get_object_or_404(candidates, pk=chosen)
-        set_retired(project, row, retired, request.user)
+        set_retired(project, row, retired)
         outcome = "retired. Its judgments are kept" if retired else "restored"
         messages.success(request, f"The {row._meta.model_name} is {outcome}.")
         return redirect(request.get_full_path())

@@ -1,5 +1,6 @@
 """The Training section: retraining, runs, pair sets and models."""
 
+import json
 from typing import Any
 
 from django.contrib import messages
@@ -12,6 +13,7 @@ from annotations.report_cache import Pending
 from evaluation.held_out.reports import report_of
 from evaluation.held_out.scoreboard import load_scoreboard
 from projects.access import MemberRequest, project_page
+from projects.edits import expected_by_page
 from projects.models import Project, Role
 from projects.web.errors import Refusal
 from training.models import ModelVersion
@@ -37,11 +39,13 @@ def training(request: MemberRequest, project: Project) -> HttpResponse:
             form.add_error(None, str(refusal))
     promoted, runs = promoted_model(project), Paginator(runs_of(project), RUNS_A_PAGE)
     page, scores = runs.get_page(request.GET.get("page")), _recent_scores(promoted)
+    state = promotion.promotion_state(project)
     context = {
         "form": form,
         "promoted": promoted,
         "score": promoted and scores.get(promoted.ranking_id),
-        "previous": promotion.previous_model(project),
+        "previous": state["previous"],
+        "expected": json.dumps(state),
         "unfinished": unfinished_run(project),
         "page": page,
         "rows": [(run, scores.get(run.model.ranking_id) if hasattr(run, "model") else None) for run in page],
@@ -81,6 +85,7 @@ def model(request: MemberRequest, project: Project, number: int) -> HttpResponse
     context: dict[str, Any] = {
         "model": version,
         "promoted": promoted_model(project),
+        "expected": json.dumps(promotion.promotion_state(project)),
         "options": describe_options(version.run.options),
         "members": [(m, charts.training_loss(m), charts.validation_loss(m)) for m in details["members"]],
         "leading": details["importances"][:FEATURES_SHOWN],
@@ -98,7 +103,7 @@ def model(request: MemberRequest, project: Project, number: int) -> HttpResponse
 @project_page(Role.ENGINEER)
 @require_POST
 def promote(request: MemberRequest, project: Project, number: int) -> HttpResponse:
-    promotion.promote(find_model(project, number), request.user)
+    promotion.promote(find_model(project, number), request.user, expected=expected_by_page(request))
     messages.success(request, f"Model {number} is promoted, and now answers ranking requests.")
     return redirect("training", project.slug)
 
@@ -106,7 +111,7 @@ def promote(request: MemberRequest, project: Project, number: int) -> HttpRespon
 @project_page(Role.ENGINEER)
 @require_POST
 def roll_back(request: MemberRequest, project: Project) -> HttpResponse:
-    version = promotion.roll_back(project, request.user)
+    version = promotion.roll_back(project, request.user, expected=expected_by_page(request))
     messages.success(request, f"Rolled back. {version.name} answers ranking requests again.")
     return redirect("training", project.slug)
 

@@ -4,10 +4,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from projects.edits import Values, require_unchanged
 from projects.models import Project
 from projects.web.errors import Refusal
 from training.models import Challenge, ModelVersion, Promotion
-from training.runs.versions import promoted_model, versions_of
+from training.runs.versions import find_model, promoted_model
 
 
 def take_turn(project: Project) -> None:
@@ -16,14 +17,14 @@ def take_turn(project: Project) -> None:
 
 
 @transaction.atomic
-def promote(version: ModelVersion, user: User | None = None, reason: str = "") -> None:
-    """Promoting the model that already serves changes nothing."""
-    take_turn(version.project)
-    if promoted_model(version.project) != version:
-        action = Promotion.Action.PROMOTE
-        Promotion.objects.create(
-            project=version.project, model=version, action=action, user=user, reason=reason
-        )
+def promote(
+    version: ModelVersion, user: User | None = None, reason: str = "", expected: Values | None = None
+) -> None:
+    """Promoting the model that already serves changes nothing. `expected` is a `promotion_state`."""
+    project = version.project
+    take_turn(project)
+    if _is_a_change(version.number, expected or {}, promotion_state(project)):
+        project.promotions.create(model=version, action=Promotion.Action.PROMOTE, user=user, reason=reason)
 
 
 @transaction.atomic
@@ -35,34 +36,49 @@ def promote_if_first(version: ModelVersion, objection: str) -> None:
     if objection:
         Challenge.objects.create(model=version, promoted=False, verdict=objection)
     else:
-        promote(
-            version, reason="The project's first model." if version.number == 1 else "No model served yet."
-        )
+        reason = "The project's first model." if version.number == 1 else "No model served yet."
+        promote(version, reason=reason)
 
 
 def promotion_log(project: Project) -> QuerySet[Promotion]:
     return project.promotions.select_related("model", "user").defer("model__details").order_by("-pk")
 
 
-def previous_model(project: Project) -> ModelVersion | None:
-    """The model that a roll-back would restore. Each roll-back undoes one more promotion."""
-    served: list[int] = []
-    for action, model in project.promotions.order_by("pk").values_list("action", "model"):
-        if action == Promotion.Action.PROMOTE:
-            served.append(model)
-        else:
-            served.pop()
-    return versions_of(project).get(pk=served[-2]) if len(served) > 1 else None
-
-
 @transaction.atomic
-def roll_back(project: Project, user: User | None = None, reason: str = "") -> ModelVersion:
+def roll_back(
+    project: Project, user: User | None = None, reason: str = "", expected: Values | None = None
+) -> ModelVersion:
+    """Gives the model that serves again. With `expected`, a `promotion_state`, it is never another."""
     take_turn(project)
-    version = previous_model(project)
-    if version is None:
+    state, expected = promotion_state(project), expected or {}
+    if (wanted := expected.get("previous", state["previous"])) is None:
         raise Refusal(
             "There is no earlier promoted model to go back to.", code="no_earlier_model", status=409
         )
-    action = Promotion.Action.ROLL_BACK
-    Promotion.objects.create(project=project, model=version, action=action, user=user, reason=reason)
-    return version
+    if _is_a_change(wanted, expected, state):
+        require_unchanged("The model to go back to", wanted, state["previous"])
+        version = find_model(project, wanted)
+        project.promotions.create(model=version, action=Promotion.Action.ROLL_BACK, user=user, reason=reason)
+    return find_model(project)
+
+
+def promotion_state(project: Project) -> dict[str, int | None]:
+    """The numbers of the model that serves and of the one that a roll-back would restore.
+
+    Each roll-back undoes one more promotion.
+    """
+    served: list[int | None] = [None, None]
+    for action, number in project.promotions.order_by("pk").values_list("action", "model__number"):
+        if action == Promotion.Action.PROMOTE:
+            served.append(number)
+        else:
+            served.pop()
+    return {"promoted": served[-1], "previous": served[-2]}
+
+
+def _is_a_change(number: int, expected: Values, state: Values) -> bool:
+    """False if that model serves already. Refuses to replace a model that the sender did not see serving."""
+    if number == state["promoted"]:
+        return False
+    require_unchanged("The promoted model", expected.get("promoted", state["promoted"]), state["promoted"])
+    return True

@@ -133,7 +133,15 @@ class ModelDetailSerializer(ModelSerializer):
         ]
 
 
+class PromotionStateSerializer(serializers.Serializer):
+    promoted = serializers.IntegerField(allow_null=True, help_text="The number of the model that serves.")
+    previous = serializers.IntegerField(required=False, help_text="The one that a roll-back restores.")
+
+
 class ReasonSerializer(serializers.Serializer):
+    expected = PromotionStateSerializer(
+        required=False, help_text="If things stand otherwise, the answer is 409."
+    )
     reason = serializers.CharField(max_length=300, allow_blank=True, default="", help_text="For the log.")
 
 

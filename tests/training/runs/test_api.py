@@ -116,5 +116,16 @@ def test_train_and_report_print_the_same_report(api):
 def test_commands_fail_with_one_message(project):
     with pytest.raises(CommandError, match="no candidates yet"):
         command("train", "shop")
-    with pytest.raises(CommandError, match="no model yet"):
+    with pytest.raises(CommandError, match="no model"):
         command("report", "shop")
+
+
+def test_a_roll_back_that_says_what_it_expects_is_safe_to_send_twice(api, train):
+    for number in (1, 2, 3):
+        train(seed=number)
+        api.post(f"{API}models/{number}/promote/")
+    asked = {"expected": {"promoted": 3, "previous": 2}}
+    assert [api.post(f"{API}models/roll-back/", asked).json()["number"] for _ in range(2)] == [2, 2]
+    for path in ("roll-back", "1/promote"):
+        refused = api.post(f"{API}models/{path}/", {"expected": {"promoted": 3}})
+        assert (refused.status_code, refused.json()["error"]["code"]) == (409, "outdated")

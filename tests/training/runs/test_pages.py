@@ -1,7 +1,12 @@
+import html
+import re
+
 import pytest
 
 from tests.building import add_graded_queries
-from training.runs.versions import promoted_model
+from tests.training.shop import train
+from training.runs.promotion import promote
+from training.runs.versions import find_model, promoted_model
 
 TRAINING = "/p/shop/training/"
 
@@ -50,3 +55,29 @@ def test_promoting_and_rolling_back(project, pages, run_jobs, django_assert_max_
     assert promoted_model(project).number == 1
     with django_assert_max_num_queries(18):
         assert "Rolled back to" in pages.get(TRAINING).text
+
+
+def test_a_double_click_or_an_old_page_never_serves_another_model_than_it_names(project, pages):
+    def click(path, form):
+        status = pages.post(path, form).status_code
+        return status, promoted_model(project).number
+
+    def form_as_shown():
+        return {
+            "expected": html.unescape(re.search('name="expected" value="(.*?)"', pages.get(TRAINING).text)[1])
+        }
+
+    add_graded_queries(project)
+    for seed in range(3):
+        train(project, seed=seed)
+    roll_back, at_first = f"{TRAINING}roll-back/", form_as_shown()
+    assert [click("/p/shop/models/2/promote/", at_first) for _ in range(2)] == [(302, 2)] * 2
+    assert click("/p/shop/models/3/promote/", at_first) == (409, 2)
+    assert click("/p/shop/models/3/promote/", form_as_shown()) == (302, 3)
+    back_to_second = form_as_shown()
+    assert [click(roll_back, back_to_second) for _ in range(2)] == [(302, 2)] * 2
+    promote(find_model(project, 1))
+    assert click(roll_back, back_to_second) == (409, 1)
+    # The same model serves as when the page was drawn, but another came before it.
+    promote(find_model(project, 3))
+    assert click(roll_back, back_to_second) == (409, 3)
