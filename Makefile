@@ -1,14 +1,19 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 SYNC := $(UV) sync --locked --compile-bytecode --python $(PYTHON)
+# Tests are dealt one at a time, in the order of tests/pacing.py. The processes that they start share bytecode.
+PYTEST := PYTHONDONTWRITEBYTECODE= .venv/bin/pytest --numprocesses auto --maxprocesses 4 --maxschedchunk 1
 
-.PHONY: run test lint install install-dev
+.PHONY: run test quick lint install install-dev
 
 run: install
 	exec .venv/bin/tiebreak serve --demo $(ARGS)
 
 test: install-dev
-	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --database both $(ARGS)
+	$(PYTEST) --database both $(ARGS)
+
+quick: install-dev
+	$(PYTEST) -m "not slow" $(ARGS)
 
 lint: install-dev
 	.venv/bin/ruff check .

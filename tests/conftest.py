@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
@@ -10,7 +12,7 @@ from projects.models import ApiToken, Job, Membership, Project
 from tests import harness
 from tests.harness import skip_if_missing
 
-pytest_plugins = ["tests.databases"]
+pytest_plugins = ["tests.databases", "tests.pacing"]
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -115,13 +117,33 @@ def redis():
 
 
 @pytest.fixture
-def site(tmp_path):
+def new_site(tmp_path):
+    """An installation whose data folder does not exist yet."""
     with harness.Site(tmp_path / "site") as installation:
         yield installation
 
 
+@pytest.fixture
+def migrate_site(migrated_database):
+    """Gives an installation its tables by a copy, which takes a hundredth of the time of migrating."""
+
+    def migrate(site, kind="sqlite"):
+        url = migrated_database(kind)
+        if kind == "postgresql":
+            site.env["DATABASE_URL"] = url
+        else:
+            (folder := site.folder / "data").mkdir(mode=0o700)
+            shutil.move(url.removeprefix("sqlite:///"), folder / "tiebreak.sqlite3")
+        return site
+
+    return migrate
+
+
+@pytest.fixture
+def site(new_site, migrate_site):
+    return migrate_site(new_site)
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def site_on_each_database(request, site):
-    if request.param == "postgresql":
-        site.env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-    return site
+def site_on_each_database(request, site, migrate_site):
+    return migrate_site(site, "postgresql") if request.param == "postgresql" else site

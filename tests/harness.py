@@ -204,6 +204,12 @@ class Site(Closing):
     def token(self, name, project, role):
         return self.run("adduser", name, "--project", project, "--role", role, "--token").stdout.strip()
 
+    def tokens(self, project, people):
+        """For several (name, role), at the cost of one process."""
+        commands = [["adduser", n, "--project", project, "--role", role, "--token"] for n, role in people]
+        code = f"from django.core.management import call_command\nfor one in {commands}: call_command(*one)"
+        return self.python(code).split()
+
     def api(self, project, token):
         base_url, headers = f"{self.url}/api/v1/projects/{project}/", {"Authorization": f"Token {token}"}
         return httpx.Client(base_url=base_url, headers=headers, timeout=120, trust_env=False)

@@ -10,6 +10,8 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 for _name in [name for name in os.environ if name.startswith("TIEBREAK_")]:
     del os.environ[_name]
 os.environ.update(TIEBREAK_DATA_DIR=_folder, DATABASE_URL="", REDIS_URL="")
+# Tests run side by side, and a library's idle threads would spin on the cores that the others need.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
 
 from rankproj.settings import *  # noqa: E402, F403
 

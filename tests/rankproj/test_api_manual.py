@@ -9,7 +9,8 @@ from tests.harness import find_program
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
-def test_the_manuals_commands_lead_from_an_empty_server_to_a_ranking(site):
+def test_the_manuals_commands_lead_from_an_empty_server_to_a_ranking(new_site):
+    site = new_site
     with skip_if_missing():
         for program in ("curl", "jq"):
             find_program(program, install=program)

@@ -1,13 +1,16 @@
 """Walks every route, by every method, as everyone. A new route is for engineers until it is named here."""
 
+from copy import deepcopy
+
 import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
 
 from projects.models import Membership, Project, Role
-from rankproj.demo import add_demo
+from tests.building import add_judgment
 from tests.routes import addresses_in, routes
+from tests.training.shop import add_shop, train
 
 RANKS = ["anonymous", "outsider", "annotator", "engineer", "admin", "superuser"]
 # The least that each route asks for: to read and to write, or one rank for both.
@@ -34,9 +37,15 @@ def needed(name, method):
 
 
 @pytest.fixture
-def project(db):
-    add_demo()
-    return Project.objects.get()
+def project(project):
+    add_shop(project)
+    for query in project.queries.all():
+        left, right = query.candidates.order_by("pk")[:2]
+        for name, vote in [("one", 1), ("two", 1), ("three", 0)]:
+            add_judgment(project, left, right, vote, by=name)
+    train(project)
+    project.refresh_from_db()
+    return project
 
 
 @pytest.fixture
@@ -46,12 +55,14 @@ def address(project, admin, engineer):
 
 def ask(client, method, url):
     """An empty request, whose effects are undone."""
+    cookies = deepcopy(client.cookies)
     with transaction.atomic():
         as_json = {"data": {}, "content_type": "application/json"} if url.startswith("/api/") else {}
         response = getattr(client, method)(url, **({} if method == "get" else as_json))
         if response.streaming:
             b"".join(response.streaming_content)
         transaction.set_rollback(True)
+    client.cookies = cookies
     return response
 
 
@@ -65,10 +76,10 @@ def test_each_route_lets_in_those_with_the_right_and_nobody_else(address, annota
     assert {name for names in NEEDED.values() for name in names.split()} <= {r.name for r in routes()}
     wrong = []
     for rank in RANKS:
+        signed_in = Client() if rank == "anonymous" else pages_as(User.objects.get(username=rank))
         for route in routes():
             for method in route.methods:
-                client = Client() if rank == "anonymous" else pages_as(User.objects.get(username=rank))
-                response = ask(client, method, address(route))
+                response = ask(signed_in, method, address(route))
                 status = response.status_code
                 if status == 405:
                     continue
@@ -89,11 +100,12 @@ def test_each_route_lets_in_those_with_the_right_and_nobody_else(address, annota
 def test_the_ids_of_another_project_lead_nowhere(address, outsider, pages_as):
     other = Project.objects.create(slug="other", name="Other")
     Membership.objects.create(project=other, user=outsider, role=Role.ADMIN)
+    client = pages_as(outsider)
     reached = [
         f"{method} {route.name}: {status}"
         for route in routes()
         if "slug" in route.arguments and {"pk", "number", "left"} & set(route.arguments)
         for method in route.methods
-        if (status := ask(pages_as(outsider), method, address(route, "other")).status_code) not in (404, 405)
+        if (status := ask(client, method, address(route, "other")).status_code) not in (404, 405)
     ]
     assert reached == []

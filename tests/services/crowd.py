@@ -13,11 +13,11 @@ from tests.harness import wait_for
 
 
 class Crowd:
-    def __init__(self, site, project, size=2):
+    def __init__(self, site, project, tokens):
         self.site, self.project = site, project
         self.acknowledged, self.surprises = [], []
         self._stopping = threading.Event()
-        clients = [site.api(project, site.token(f"simulated-{n}", project, "annotator")) for n in range(size)]
+        clients = [site.api(project, token) for token in tokens]
         self._threads = [
             threading.Thread(target=self._judge, args=[client], daemon=True) for client in clients
         ]

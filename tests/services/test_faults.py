@@ -21,7 +21,9 @@ QUERIES, MORE_QUERIES = 90, 4000
 @contextmanager
 def judged_shop(site, *serve_options):
     site.run("ingest", "shop", write_letor(site.folder / "shop.txt", queries=QUERIES))
-    token, crowd = site.token("engineer", "shop", "admin"), Crowd(site, "shop")
+    people = [("engineer", "admin"), ("simulated-0", "annotator"), ("simulated-1", "annotator")]
+    token, *others = site.tokens("shop", people)
+    crowd = Crowd(site, "shop", others)
     crowd.server = site.serve(*serve_options)
     with site.api("shop", token) as api, crowd:
         yield api, crowd
@@ -175,7 +177,6 @@ def test_postgresql_restarts_in_an_import(site):
 @pytest.fixture
 def small_disk(site):
     folder, sudo = site.folder / "data", [] if IS_ROOT else ["sudo", "--non-interactive"]
-    folder.mkdir()
     mount = [*sudo, "mount", "-t", "tmpfs", "-o", f"size=64m,uid={os.geteuid()}", "tmpfs", folder]
     with skip_if_missing():
         if subprocess.run(["env", *mount], capture_output=True).returncode:

@@ -17,7 +17,6 @@ def test_answers_train_a_ranker_that_chooses_the_next_questions(site):
                 {f"f{n}": value for n, value in enumerate(values)},
             )
             rows.append({"query_id": f"q{number}", "doc_id": f"d{number}-{place}", "split": split, **named})
-    site.run("migrate")
     site.python("from projects.creation import create_project; create_project('shop')")
     admin, annotator = (site.api("shop", site.token(role, "shop", role)) for role in ("admin", "annotator"))
     site.serve()

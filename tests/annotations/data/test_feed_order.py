@@ -10,8 +10,8 @@ INSERT = """
 """
 
 
-def test_the_cursor_waits_for_a_transaction_that_holds_an_earlier_id(site, postgres):
-    database = site.env["DATABASE_URL"] = postgres.new_database()
+def test_the_cursor_waits_for_a_transaction_that_holds_an_earlier_id(site, migrate_site):
+    database = migrate_site(site, "postgresql").env["DATABASE_URL"]
     (site.folder / "grades.csv").write_text("query_id,doc_id,grade\nq,d,1\n")
     site.run("ingest", "shop", "grades.csv")
     api = site.api("shop", site.token("engineer", "shop", "engineer"))

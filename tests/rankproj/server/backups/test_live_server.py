@@ -44,10 +44,11 @@ def rows(api):
 @pytest.mark.parametrize(
     ("source", "target"), [("sqlite", "sqlite"), ("postgresql", "postgresql"), ("sqlite", "postgresql")]
 )
-def test_a_backup_made_while_people_judge_restores_to_a_working_server(request, tmp_path, source, target):
+def test_a_backup_made_while_people_judge_restores_to_a_working_server(
+    migrate_site, tmp_path, source, target
+):
     def installation(name, database):
-        url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
-        return Site(tmp_path / name, DATABASE_URL=url, TIEBREAK_WEB_PROCESSES="1")
+        return migrate_site(Site(tmp_path / name, TIEBREAK_WEB_PROCESSES="1"), database)
 
     backup = tmp_path / "backup.zip"
     with installation("old", source) as old:
@@ -76,7 +77,8 @@ def test_a_backup_made_while_people_judge_restores_to_a_working_server(request, 
         assert "on the new server" in rows(api)[-1]
 
 
-def test_what_is_not_a_whole_backup_restores_nothing(site):
+def test_what_is_not_a_whole_backup_restores_nothing(new_site):
+    site = new_site
     with zipfile.ZipFile(site.folder / "other.zip", "w") as zipped:
         zipped.writestr("tiebreak.pgdump", "")
     (site.folder / "half.zip").write_bytes((site.folder / "other.zip").read_bytes()[:40])
@@ -85,11 +87,11 @@ def test_what_is_not_a_whole_backup_restores_nothing(site):
     assert "nothing to back up" in site.run("backup", "empty.zip", check=False).stderr
 
 
-def test_an_archive_carries_a_project_from_sqlite_to_postgresql_and_back(site, postgres, tmp_path):
+def test_an_archive_carries_a_project_from_sqlite_to_postgresql_and_back(site, migrate_site, tmp_path):
     site.run("ingest", "shop", write_letor(tmp_path / "shop.txt"))
     site.run("train", "shop", "--model", "ranknet")
     site.run("export", "shop", "archive", "--output", tmp_path / "there.zip")
-    other = Site(tmp_path / "other", DATABASE_URL=postgres.new_database())
+    other = migrate_site(Site(tmp_path / "other"), "postgresql")
     other.run("unarchive", tmp_path / "there.zip")
     other.run("export", "shop", "archive", "--output", tmp_path / "back.zip")
     site.run("unarchive", tmp_path / "back.zip", "--project", "back")

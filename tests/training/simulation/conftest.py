@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def site(new_site):
+    """A simulation needs no database."""
+    return new_site
