@@ -1,11 +1,12 @@
 """Reading judgments incrementally. The cursor is an id, and it never passes a row that may yet appear."""
 
+import hashlib
 import time
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from annotations.data.judgment_rows import COLUMNS, judgment_rows
 from annotations.models import Import, Judgment
@@ -45,6 +46,14 @@ def read_after(project: Project, cursor: int, limit: int) -> Reading:
 
     batches = judgment_rows(later.filter(pk__in=[pk for pk, _ in pending if pk <= reached]))
     return Reading([dict(zip(COLUMNS, row, strict=True)) for rows in batches for row in rows], reached, more)
+
+
+def edition(project: Project) -> str:
+    """Changes when rows that were already sent have been withdrawn, or have another query id or annotator."""
+    revived = Q(status=Import.Status.PUBLISHED, summary__counts__revived_answers__gt=0)
+    imports = project.imports.filter(Q(status=Import.Status.WITHDRAWN) | revived).values_list("key", "status")
+    links = project.annotators.exclude(user=None).exclude(imported_name="").values_list("pk", "imported_name")
+    return hashlib.sha256(repr([sorted(imports), sorted(links)]).encode()).hexdigest()[:12]
 
 
 def _earlier_ids_are_settled() -> bool:

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from annotations.data.feed import read_after
+from annotations.data.feed import edition, read_after
 from annotations.models import Judgment
 from formats.choices import CHOICES
 from projects.models import Role
@@ -49,6 +49,7 @@ class StoredJudgmentSerializer(serializers.Serializer):
 class JudgmentReadingSerializer(serializers.Serializer):
     results = StoredJudgmentSerializer(many=True)
     cursor = serializers.IntegerField(help_text="Keep it, and send it next time to get only what is new.")
+    edition = serializers.CharField(help_text="When it changes, earlier rows have too: start again from 0.")
     next = serializers.URLField(allow_null=True, help_text="Null once there is no more for now.")
 
 
@@ -69,6 +70,7 @@ class JudgmentFeed(ProjectView):
             {
                 "results": reading.judgments,
                 "cursor": reading.cursor,
+                "edition": edition(self.project),
                 "next": following if reading.more else None,
             }
         )

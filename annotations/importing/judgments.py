@@ -11,12 +11,13 @@ from annotations.importing.annotators import NAME, Annotators
 from annotations.importing.candidates import Candidates
 from annotations.importing.future_times import INSTANT, FutureTimes
 from annotations.importing.queries import Queries
-from annotations.importing.repeats import Repeats
+from annotations.importing.repeats import TIME, Repeats
 from annotations.importing.staging import Staging, newest_pk
 from annotations.models import Judgment
 
 Kind = Judgment.Kind
 _REASONS = {label: value for value, label in Judgment.Reason.choices}
+_ATTRIBUTES = {field.name: field.attname for field in Judgment._meta.concrete_fields}
 
 
 class Judgments:
@@ -97,12 +98,18 @@ class Judgments:
         grades = rows.filter(pl.col("right").is_null())["value"].drop_nulls()
         self.top_grade = max([self.top_grade, *grades.top_k(1)])
         self._written += len(rows)
-        adapt: Any = connection.ops.adapt_datetimefield_value
-        arrival = adapt(self._arrival)
-        columns = rows.to_dict(as_series=False)
-        for name in columns.keys() & {"given_at", "stated_at"}:
-            columns[name] = [arrival if time is None else adapt(time) for time in columns[name]]
+        if rows.is_empty():
+            return
         # Only a row whose two times are equal is taken for part of a table that may come again.
         created_at = timezone.now() if self._staging.source.all_new else self._arrival
-        same = {"project": self._staging.project, "created_at": created_at}
+        same: dict[str, Any] = {"project": self._staging.project, "created_at": created_at}
+        columns = {}
+        for column in rows.with_columns(pl.col("given_at").fill_null(self._arrival)):
+            # Most columns of most files hold one value, which is far quicker to store once a statement.
+            if column.name != "left" and column.n_unique() == 1:
+                same[_ATTRIBUTES[column.name]] = column[0]
+            elif column.dtype == TIME:
+                columns[column.name] = list(map(connection.ops.adapt_datetimefield_value, column.to_list()))
+            else:
+                columns[column.name] = column.to_list()
         self._staging.insert(Judgment, list(columns), list(zip(*columns.values(), strict=True)), **same)

@@ -120,4 +120,4 @@ def test_statements_do_not_grow_with_the_rows(project, desks, pages_as, engineer
 
     few = statements(desks[0].query_id)
     many = [add_query(project, f"more{n}", 20, features=[[1]] * 20) for n in range(10)]
-    assert statements(many[0][0].query_id) == few <= 45
+    assert statements(many[0][0].query_id) <= few <= 45

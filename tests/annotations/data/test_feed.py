@@ -77,3 +77,21 @@ def test_a_bad_cursor_is_refused(api_as, engineer, asked):
 
 def test_annotators_cannot_read_each_others_answers(api_as, annotator):
     assert api_as(annotator).get(URL).status_code == 403
+
+
+def test_the_edition_changes_only_when_sent_rows_do(project, pair, api_as, engineer):
+    def edition():
+        return api_as(engineer).get(URL).json()["edition"]
+
+    editions = [edition()]
+    source = Import.objects.create(project=project, status="published", summary={"counts": {"judgments": 1}})
+    add_judgment(project, *pair, 1, by="someone", source=source)
+    assert edition() == editions[0]
+    for rows, change in (
+        (Import.objects.filter(pk=source.pk), {"summary": {"counts": {"revived_answers": 1}}}),
+        (Import.objects.filter(pk=source.pk), {"status": "withdrawn"}),
+        (project.annotators, {"user": engineer, "imported_name": "someone"}),
+    ):
+        rows.update(**change)
+        editions.append(edition())
+    assert len(set(editions)) == 4
