@@ -26,14 +26,18 @@ def mark_first_answer(answer: NewAnswer) -> bool:
 
 def settle(project: Project, queue: Queue, answer: NewAnswer) -> None:
     """Decides when the answer was given and whether it counts, and marks its assignment. Then `recount`."""
-    if answer.submission.choice != UNDO and mark_first_answer(answer):
+    all_held = all(row.state == State.HELD for row in answer.screen)
+    if all_held and answer.submission.choice != UNDO and mark_first_answer(answer):
         return
     screen = whole_screens([answer.submission.assignment])
     outdate_changed(project, queue, screen.filter(state__in=[State.EXPIRED, State.DECLINED]))
     assignment = screen.get(lead=None)
     answer.given_at = time_of_answer(assignment, answer.submission.given_at, answer.received_at)
-    if assignment.state == State.OUTDATED:
+    # Of two grades on one screen, only one may have been asked again.
+    if screen.filter(state=State.OUTDATED).exists():
         answer.outdated = answer.submission.choice != UNDO
+        unanswered = screen.filter(state=State.HELD) if answer.outdated else screen
+        release(project, queue, unanswered, State.OUTDATED)
         return
     if assignment.answered_at and answer.given_at < assignment.answered_at:
         return

@@ -6,6 +6,7 @@ from annotations.data.fields import change_fields
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Document, Field, Import, Judgment
+from annotations.queue.queueing import judge_again
 from tests.annotations.conftest import API
 from tests.building import add_query
 
@@ -85,3 +86,19 @@ def test_neither_undo_nor_the_recent_answers_bring_old_content_back(project, jud
     judge.answer(old, "undo")
     [new] = judge.take()
     assert "secret" not in str(new) and votes(project) == []
+
+
+@pytest.mark.parametrize("changed", [0, 1])
+@pytest.mark.parametrize(("choice", "grades_left"), [("neither", [1, 1]), ("undo", [])])
+def test_an_old_screen_stays_outdated_when_one_of_its_two_grades_is_asked_again(
+    project, judge, configure, changed, choice, grades_left
+):
+    configure(asking="grade")
+    candidates = add_query(project, "q", 2)
+    [old] = judge.finish()
+    judge_again(project, [candidates[changed].pk])
+    judge.take()
+    judge.answer(old, choice)
+    assert votes(project) == grades_left
+    judge.finish()
+    assert votes(project) == [1, 1]

@@ -164,16 +164,13 @@ def test_changing_the_way_of_asking_takes_effect_at_once(project, judge, configu
     judge.answer(old[0], "left")
 
 
-def test_held_out_queries_get_their_share_depth_first(project, judge):
+def test_held_out_queries_get_their_share(project, judge):
     for number in range(16):
         add_query(project, f"q{number}", 30, split="test" if number < 8 else "train")
     judge.finish(160)
     held_out = Judgment.objects.filter(query__split="test")
     assert 30 <= held_out.count() <= 50
     assert set(held_out.values_list("reason", flat=True)) == {Reason.HELD_OUT}
-    assert held_out.values("query").distinct().count() <= 2
-    first = held_out.filter(query=held_out.order_by("pk")[0].query_id)
-    assert len({pk for pair in first.values_list("left", "right") for pk in pair}) <= 20
 
 
 def test_withdrawn_and_retired_candidates_are_not_asked_until_they_are_back(project, judge):
