@@ -1,50 +1,70 @@
-"""Guided against random pairs on four public sets, with simulated annotators.
+"""How many answers guided pairs save under defaults, on four public sets with simulated annotators.
 
-Both arms have the product's trainer, which cross-validates its penalty and scaling at every budget. The
-saving is how many times fewer judgments guided pairs need for the NDCG@10 that random pairs reach at 400, 800
-and 1,600. Intervals are 95%, by a bootstrap over queries and seeds.
+Guided pairs train the default model. Each other way of choosing pairs gets whichever trainer suits it best on
+each set, in hindsight. All have the same current ranking, as a feature and as the model's starting point.
+The saving is how many times fewer answers guided pairs need for the NDCG@10 that another way reaches at 400,
+800 and 1,600. Intervals are 95%, by a bootstrap over queries and seeds.
 """
 
 import argparse
-import os
-import sys
-import time
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+from joblib import Memory
 
-from rankmath.simulation.campaigns import ARMS, BUDGETS, GradedQueries, SimulatedAnnotator
+from benchmarks.public_sets import parser_of, print_table, ranked_by, read_sets
+from rankmath.fitting import trials
+from rankmath.simulation.campaigns import Arm, GradedQueries, SimulatedAnnotator
 from rankmath.simulation.experiments import Curves, simulate
 from rankmath.simulation.savings import savings
-from training.simulation.curves import curves_svg, interval
-from training.simulation.graded_files import read_graded_files
+from training.simulation.curves import NAMES, curves_svg, interval
 
-FILES = {
-    "mq2008": [f"S{part}.txt" for part in range(1, 6)],
-    "mslr-sample": ["train.txt", "test.txt"],
-    "lightgbm-example": ["rank.train", "rank.train.query", "rank.test", "rank.test.query"],
-    "movies": ["corpus.jsonl.gz", "judgments.tsv.gz"],
-}
-TARGETS = (400, 800, 1600)
+BUDGETS, TARGETS = (50, 100, 200, 400, 800, 1600), (400, 800, 1600)
+BASELINES: tuple[Arm, ...] = ("top", "plain", "random")
+# The kind, and whether it keeps the product's lean to heavy penalties, which can hold random pairs back.
+TRAINERS = {"auto": ("auto", True), "linear": ("ranknet", True), "linear, least loss": ("ranknet", False)}
+# The column of BM25 on the whole document. The other sets are ranked by their best feature.
+BM25 = {"mq2008": 24, "mslr-sample": 109}
 # A project gives this share of all effort to held-out queries by default.
 HELD_OUT_EFFORT = 0.25
-CASES = {
-    "default": ("Which is better, noise 0.6, linear RankNet", SimulatedAnnotator(), "ranknet"),
-    "noisy": ("Noise 1.2", SimulatedAnnotator(noise=1.2), "ranknet"),
-    "how_much": ("By how much", SimulatedAnnotator("how_much"), "ranknet"),
-    "grade": ("Grade each", SimulatedAnnotator("grade"), "ranknet"),
-    "auto": ("`auto` as the final learner", SimulatedAnnotator(), "auto"),
-}
 
 
-def ratios(curves: Curves) -> np.ndarray:
-    """(The mean curves, then each bootstrap draw) × targets."""
-    guided, random = (np.vstack([curves.mean[arm], curves.resampled[arm]]) for arm in ARMS)
-    return np.array([savings(curves.budgets, *both, TARGETS) for both in zip(guided, random, strict=True)])
+def one_seed(
+    data: GradedQueries, annotator: SimulatedAnnotator, arm: Arm, trainer: str, folds: int, seed: int
+) -> Curves:
+    kind, leaning = TRAINERS[trainer]
+    with mock.patch.object(trials, "_SLACK", trials._SLACK if leaning else 0.0):
+        return simulate(
+            data, annotator, BUDGETS, arms=[arm], kind=kind, folds=folds, seeds=[seed], processes=1
+        )
+
+
+def curves_of(data: GradedQueries, arm: Arm, trainer: str, options: argparse.Namespace) -> np.ndarray:
+    """(The mean curve, then each bootstrap draw) × budgets."""
+    run = Memory(options.cache, verbose=0).cache(one_seed)
+    annotator = SimulatedAnnotator(options.asking, options.noise)
+    count = options.seeds if arm == "guided" else options.baseline_seeds
+    seeds = range(options.first_seed, options.first_seed + count)
+    runs = [run(data, annotator, arm, trainer, options.folds, seed) for seed in seeds]
+    curves = replace(runs[0], ndcg={arm: np.concatenate([one.ndcg[arm] for one in runs])})
+    return np.vstack([curves.mean[arm], curves.resampled[arm]])
+
+
+def level(curves: np.ndarray) -> float:
+    return float(curves[0, np.isin(BUDGETS, TARGETS)].mean())
+
+
+def ratios(guided: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+    """(The mean, then each draw) × targets. A level that is never reached counts as twice the last budget."""
+    budgets = (*BUDGETS, 2 * BUDGETS[-1])
+    guided, baseline = (np.column_stack([curves, curves[:, -1]]) for curves in (guided, baseline))
+    return np.array([savings(budgets, *both, TARGETS) for both in zip(guided, baseline, strict=True)])
 
 
 def with_held_out(ratio: np.ndarray) -> np.ndarray:
-    """Both arms buy as many held-out judgments as go with the random arm's budget."""
+    """Both arms buy as many held-out judgments as go with the baseline's budget."""
     held_out = HELD_OUT_EFFORT / (1 - HELD_OUT_EFFORT)
     return (1 + held_out) / (1 / ratio + held_out)
 
@@ -52,109 +72,42 @@ def with_held_out(ratio: np.ndarray) -> np.ndarray:
 def summary(ratio: np.ndarray) -> str:
     means = np.exp(np.log(ratio).mean(axis=1))
     low, high = interval(means[1:])
-    return f"{means[0]:.2f} ({low:.2f} to {high:.2f})"
+    return f"{means[0]:.1f} ({low:.1f} to {high:.1f})"
 
 
-def least_lead(curves: Curves) -> str:
-    lead = curves.mean["guided"] - curves.mean["random"]
-    low, high = interval(curves.resampled["guided"] - curves.resampled["random"])
-    at = int(high.argmin() if high.min() < 0 else lead.argmin())
-    return f"{lead[at]:+.3f} ({low[at]:+.3f} to {high[at]:+.3f}) at {curves.budgets[at]:,}"
-
-
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---", *["--:"] * (len(header) - 1)], *rows):
-        print(f"| {' | '.join(row)} |")
-    print(flush=True)
-
-
-def print_savings(results: dict[str, Curves]) -> None:
-    by_set = {name: ratios(curves) for name, curves in results.items()}
-    rows = [
-        [
-            name,
-            *(f"{one:.2f}" for one in ratio[0]),
-            summary(ratio),
-            summary(with_held_out(ratio)),
-            least_lead(results[name]),
-        ]
-        for name, ratio in by_set.items()
-    ]
-    every = np.hstack(list(by_set.values()))
-    by_target = np.exp(np.log([ratio[0] for ratio in by_set.values()]).mean(axis=0))
-    rows.append(
-        [
-            "**Geometric mean**",
-            *(f"{one:.2f}" for one in by_target),
-            f"**{summary(every)}**",
-            summary(with_held_out(every)),
-            "",
-        ]
-    )
-    at = [f"At {target:,}" for target in TARGETS]
-    print_table(["Set", *at, "Saving", "With held-out labels", "Guided's least lead in NDCG@10"], rows)
-
-
-def mean_curve(results: dict[str, Curves], arm: str) -> np.ndarray:
-    return np.mean([curves.mean[arm] for curves in results.values()], axis=0)
-
-
-def print_curves(curves: dict[str, np.ndarray]) -> None:
-    rows = [[name, *(f"{value:.3f}" for value in curve)] for name, curve in curves.items()]
-    print_table(["NDCG@10 after this many screens", *(f"{budget:,}" for budget in BUDGETS)], rows)
-
-
-def run_case(case: str, sets: dict[str, GradedQueries], options: argparse.Namespace) -> dict[str, Curves]:
-    title, annotator, kind = CASES[case]
-    count = {"default": options.seeds, "auto": options.auto_seeds}.get(case, options.further_seeds)
-    seeds, started = range(options.first_seed, options.first_seed + count), time.perf_counter()
-    results = {
-        name: simulate(
-            data, annotator, BUDGETS, kind=kind, folds=options.folds, seeds=seeds, processes=options.processes
-        )
-        for name, data in sets.items()
-    }
-    print(f"{case}: {time.perf_counter() - started:.0f} s", file=sys.stderr)
-    runs = f"{count} seeds" if count > 1 else "one seed (so intervals cover queries only)"
-    print(f"**{title}.** Simulated annotators, {options.folds} folds, {runs}.\n")
-    print_savings(results)
-    if case == "default":
-        print_curves({f"{name}, {arm}": one.mean[arm] for name, one in results.items() for arm in ARMS})
-    return results
+def savings_row(label: str, results: list[dict[Arm, np.ndarray]], baselines: list[np.ndarray]) -> list[str]:
+    by_set = [ratios(own["guided"], baseline) for own, baseline in zip(results, baselines, strict=True)]
+    each = (f"{np.exp(np.log(with_held_out(ratio[0])).mean()):.1f}" for ratio in by_set)
+    return [label, *each, summary(with_held_out(np.hstack(by_set))), summary(np.hstack(by_set))]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds a folder for each set")
-    parser.add_argument("--sets", nargs="+", choices=list(FILES), default=list(FILES))
-    parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
-    parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seeds", type=int, default=5, help="for the default case")
-    parser.add_argument("--further-seeds", type=int, default=2, help="for the other cases")
-    parser.add_argument("--auto-seeds", type=int, default=1, help="for `auto`, which is slow")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--processes", type=int, default=-1)
-    parser.add_argument(
-        "--chart", type=Path, default=Path("docs/fewer-labels.svg"), help="of the default case"
-    )
+    parser = parser_of(__doc__)
+    parser.add_argument("--seeds", type=int, default=2, help="of guided pairs")
+    parser.add_argument("--baseline-seeds", type=int, default=2)
+    parser.add_argument("--asking", choices=["better", "how_much", "grade"], default="better")
+    parser.add_argument("--noise", type=float, default=0.6)
+    parser.add_argument("--linear", action="store_true", help="leave `auto` out, which is far quicker")
+    parser.add_argument("--chart", type=Path, default=Path("docs/fewer-labels.svg"))
     options = parser.parse_args()
-    os.environ["DJANGO_SETTINGS_MODULE"] = "rankproj.settings"
-    sets = {
-        name: read_graded_files([options.folder / name / file for file in FILES[name]])
-        for name in options.sets
-    }
+    trainers, results = list(TRAINERS)[options.linear :], []
+    for name, (data, merits) in read_sets(options).items():
+        data = ranked_by(data, BM25[name], 1) if name in BM25 else ranked_by(data, *merits[0][:2])
+        own: dict[Arm, np.ndarray] = {"guided": curves_of(data, "guided", trainers[0], options)}
+        for arm in BASELINES:
+            own[arm] = max((curves_of(data, arm, trainer, options) for trainer in trainers), key=level)
+        results.append(own)
+        rows = [[NAMES[arm], *(f"{value:.3f}" for value in curves[0])] for arm, curves in own.items()]
+        print_table([f"NDCG@10 on {name}", *(f"{budget:,}" for budget in BUDGETS)], rows)
 
-    means = {}
-    for case in options.cases:
-        results = run_case(case, sets, options)
-        curves = {arm: mean_curve(results, arm) for arm in ARMS}
-        means |= {f"{CASES[case][0]}, {arm}": curve for arm, curve in curves.items()}
-        if case == "default":
-            options.chart.write_bytes(
-                curves_svg(list(BUDGETS), curves, f"NDCG@10, mean of {len(sets)} public sets")
-            )
-    print("**Every case, as the mean over the sets.**\n")
-    print_curves(means)
+    strongest = [max((own[arm] for arm in BASELINES), key=level) for own in results]
+    rows = [savings_row("The strongest on each set", results, strongest)]
+    rows += [savings_row(NAMES[arm], results, [own[arm] for own in results]) for arm in BASELINES]
+    print_table(["Saving over", *options.sets, "Geometric mean", "Training answers alone"], rows)
+    means = {arm: np.mean([own[arm][0] for own in results], axis=0) for arm in results[0]}
+    options.chart.write_bytes(
+        curves_svg(list(BUDGETS), means, f"NDCG@10, mean of {len(results)} public sets")
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from rankmath.fitting.kinds import KINDS, Settings, make_learner
 from rankmath.fitting.learner import Fitted, Progress, no_progress
 from rankmath.fitting.ranker import Member, Ranker
 from rankmath.fitting.selection import Option
-from rankmath.fitting.trials import Trial, plan_trials, scale
+from rankmath.fitting.trials import Trial, scale, within_query
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,11 @@ def fit_part(data: Dataset, choice: Option, settings: Settings, progress: Progre
 
 def refit_part(data: Dataset, histories: Sequence[MemberHistory], settings: Settings) -> Part:
     """Fit to other data with the same choices. Its scores are good for their order alone."""
-    scopes = {(trial.kind, trial.scope != "fixed"): trial for trial in plan_trials(settings)}
     members = []
     for history in histories if data.pairs.decided else []:
         kind = history["kind"]
-        scaling, inputs = scale(
-            data, scopes.get((kind, history["within_query"]), Trial(kind, "fixed")), settings
-        )
+        trial = within_query(kind) if history["within_query"] else Trial(kind, "fixed")
+        scaling, inputs = scale(data, trial, settings)
         learner = make_learner(KINDS[kind], settings, len(inputs.grades))
         scorer = learner.fit(inputs, history["setting"], no_progress).scorer
         members.append(

@@ -96,7 +96,7 @@ def completed(source: Preferences, offsets: np.ndarray) -> Preferences:
 
 def run_trials(teacher: Dataset, settings: Settings) -> Trials:
     validation = Validation(teacher, settings)
-    return validation, [run_trial(validation, trial, settings) for trial in plan_trials(settings)]
+    return validation, [run_trial(validation, trial, settings) for trial in plan_trials(settings, teacher)]
 
 
 def finish(

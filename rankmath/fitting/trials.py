@@ -20,6 +20,8 @@ _NONLINEAR_ROWS = 160_000
 _MAX_VALUES = 25_000_000
 # A lighter penalty must lower the log loss summed over all answers by this much, or it is taken for noise.
 _SLACK = 2.0
+# With fewer answers, trees and the network fit noise that cross-validation cannot tell from a gain.
+_LEAST_FOR_NONLINEAR = 250
 _FACTOR_RANGE = (0.05, 20.0)
 
 
@@ -81,19 +83,24 @@ class Validation:
         return ndcg[self.held], totals[self.held] / self.data.query_weights[self.held]
 
 
-def plan_trials(settings: Settings) -> list[Trial]:
-    """The trials of a fit, the simplest first."""
+def plan_trials(settings: Settings, teacher: Dataset) -> list[Trial]:
+    """The trials for one teacher's labels, the simplest first."""
     kinds = AUTO_KINDS if settings.kind == AUTO else (settings.kind,)
     if settings.for_export:
         # Elasticsearch and OpenSearch cannot run a network, so `auto` does not choose one.
         return [Trial(kind, "fixed") for kind in kinds if len(kinds) == 1 or KINDS[kind].scorer != "network"]
     trials = []
-    for kind in kinds:
+    for kind in kinds[:1] if teacher.pairs.weight.sum() < _LEAST_FOR_NONLINEAR else kinds:
         if settings.scaling != "query":
             trials.append(Trial(kind, "fixed"))
         if settings.scaling != "fixed":
-            trials.append(Trial(kind, "query" if KINDS[kind].scorer == "linear" else "both"))
+            trials.append(within_query(kind))
     return trials
+
+
+def within_query(kind: str) -> Trial:
+    """Trees and the network keep the fixed inputs beside the standardised ones."""
+    return Trial(kind, "query" if KINDS[kind].scorer == "linear" else "both")
 
 
 def scale(data: Dataset, trial: Trial, settings: Settings) -> tuple[Scaling, Dataset]:

@@ -37,7 +37,7 @@ _RUN, _STAYING = 4, 1.5
 # The penalty before any answer, and as how many well-determined weights that guess counts.
 _FIRST_PENALTY, _FIRST_PENALTY_WEIGHT = 100.0, 4.0
 # After this many answers, they count as much as the order that the plan leans on.
-_LEAN_ANSWERS = 50
+_LEAN_ANSWERS = 20
 
 
 def batch_size(answers: int) -> int:

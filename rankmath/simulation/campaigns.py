@@ -9,32 +9,42 @@ import numpy as np
 
 from rankmath import groups
 from rankmath.fitting import soft_targets
-from rankmath.fitting.training import fit
+from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.kinds import Settings
+from rankmath.fitting.sources import CurrentRanking
+from rankmath.fitting.training import finish, run_trials
 from rankmath.metrics import measures
 from rankmath.pairs import Pairs
 from rankmath.planning import guided
 from rankmath.planning.pair_draws import NO_PAIRS, draw_pairs, random_pairs
+from rankmath.simulation.baseline_plans import plain_pairs, top_pairs
 
 Asking = Literal["better", "how_much", "grade"]
-Arm = Literal["guided", "random"]
-ARMS: tuple[Arm, ...] = ("guided", "random")
+Arm = Literal["guided", "random", "top", "plain"]
 BUDGETS = (50, 100, 200, 400, 800, 1600, 3200)
+MOST_SCREENS = 100_000
 
 
 @dataclass(frozen=True)
 class GradedQueries:
-    """Candidates whose true grades are all known. `lean` is an order that the planner may start from."""
+    """Candidates whose true grades are all known.
+
+    `lean` is an order that the planner may start from, and `current` holds the current ranking's scores.
+    """
 
     features: np.ndarray
     grades: np.ndarray
     offsets: np.ndarray
     twins: np.ndarray
     lean: np.ndarray | None = None
+    current: np.ndarray | None = None
 
     def take(self, queries: np.ndarray) -> "GradedQueries":
         rows, offsets = groups.take_queries(self.offsets, queries)
-        lean = None if self.lean is None else self.lean[rows]
-        return GradedQueries(self.features[rows], self.grades[rows], offsets, self.twins[queries], lean)
+        lean, current = (None if scores is None else scores[rows] for scores in (self.lean, self.current))
+        return GradedQueries(
+            self.features[rows], self.grades[rows], offsets, self.twins[queries], lean, current
+        )
 
     def folds(self, count: int, seed: int = 0) -> np.ndarray:
         """Each query's fold. Twins stay together, and queries that have an NDCG are dealt out evenly."""
@@ -78,16 +88,28 @@ class Campaign:
         self.asked = NO_PAIRS
         self.answers = np.empty((0, 2) if self.grading else 0)
         self._rng = np.random.default_rng(seed)
+        self._fixed_plan = NO_PAIRS
+        if arm == "plain":
+            self._fixed_plan = plain_pairs(data.offsets, MOST_SCREENS, self._rng, grading=self.grading)
+        elif arm == "top" and data.current is not None:
+            self._fixed_plan = top_pairs(
+                data.current, data.offsets, MOST_SCREENS, self._rng, grading=self.grading
+            )
 
     def pairs(self) -> Pairs:
         if self.grading:
             return soft_targets.grade_pairs(self.asked.ravel(), self.answers.ravel(), self.data.offsets)
         return soft_targets.vote_pairs(self.asked[:, 0], self.asked[:, 1], self.answers)
 
-    def grades(self) -> np.ndarray | None:
-        if not self.grading:
-            return None
-        return soft_targets.mean_grades(self.asked.ravel(), self.answers.ravel(), len(self.data.grades))
+    def dataset(self) -> Dataset:
+        """What a run would freeze now, but with the unjudged queries too."""
+        data, pairs = self.data, self.pairs().sorted()
+        grades = np.full(len(data.grades), np.nan)
+        if self.grading:
+            grades = soft_targets.mean_grades(self.asked.ravel(), self.answers.ravel(), len(grades))
+        grades = soft_targets.fill_grades(grades, pairs, data.offsets)
+        current = None if data.current is None else CurrentRanking("current ranking", data.current)
+        return Dataset(data.features, data.offsets, pairs, grades, data.twins, current=current)
 
     def ask_until(self, budget: int) -> None:
         while (left := budget - len(self.asked)) > 0:
@@ -97,7 +119,7 @@ class Campaign:
             self.answers = np.concatenate([self.answers, answers])
 
     def _next_batch(self, left: int) -> np.ndarray:
-        data, batch = self.data, NO_PAIRS
+        data, batch = self.data, self._fixed_plan[len(self.asked) :]
         if self.arm == "guided":
             batch = guided.plan_pairs(
                 data.planner_inputs,
@@ -123,20 +145,12 @@ def learning_curve(
     campaign: Campaign, test: GradedQueries, budgets: Sequence[int], kind: str = "ranknet", k: int = 10
 ) -> Iterator[np.ndarray]:
     """At each of the rising `budgets`, the NDCG of each query of `test` under a model trained as in a run."""
-    train = campaign.data
+    settings, names = Settings(kind=kind, k=k), [""] * test.features.shape[1]
     for budget in budgets:
         campaign.ask_until(budget)
-        pairs, grades, scores = campaign.pairs(), campaign.grades(), np.zeros(len(test.grades))
-        if np.any(pairs.target != 0.5):
-            paired = np.unique(pairs.queries(train.offsets))
-            rows, offsets = groups.take_queries(train.offsets, paired)
-            scores = fit(
-                train.features[rows],
-                offsets,
-                pairs=pairs.within(rows, len(train.grades)),
-                grades=None if grades is None else grades[rows],
-                twins=train.twins[paired],
-                kind=kind,
-                k=k,
-            ).ranker.predict(test.features, test.offsets)
+        data = campaign.dataset().paired()
+        scores = np.zeros(len(test.grades)) if test.current is None else test.current
+        if data.pairs.decided:
+            ranker = finish(data, names, settings, [run_trials(data, settings)]).ranker
+            scores = ranker.predict(test.features, test.offsets)
         yield measures.ndcg(scores, test.grades, test.offsets, k)

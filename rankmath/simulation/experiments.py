@@ -1,4 +1,4 @@
-"""Guided against random pairs, over folds and seeds, on all cores."""
+"""Ways of choosing pairs, side by side, over folds and seeds, on all cores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ import numpy as np
 from rankmath.fitting.learner import Progress, no_progress
 from rankmath.metrics import measures
 from rankmath.simulation.campaigns import (
-    ARMS,
     Arm,
     Campaign,
     GradedQueries,
@@ -69,13 +68,14 @@ def simulate(
     annotator: SimulatedAnnotator,
     budgets: Sequence[int],
     *,
+    arms: Sequence[Arm] = ("guided", "random"),
     kind: str = "ranknet",
     folds: int = 5,
     seeds: Sequence[int] = range(5),
     processes: int = -1,
     progress: Progress = no_progress,
 ) -> Curves:
-    """Both arms have the same annotator and the same trainer, and are scored on the true grades."""
+    """All arms have the same annotator, current ranking and trainer, and are scored on the true grades."""
     from joblib import Parallel, delayed
 
     scorable = measures.has_order(measures.gains(data.grades), data.offsets)
@@ -86,26 +86,27 @@ def simulate(
     fold_of = data.folds(folds)
     runs = list(product(range(folds), range(len(seeds))))
     results = Parallel(processes, return_as="generator")(
-        delayed(_both_arms)(data, fold_of == fold, annotator, budgets, kind, seeds[at] * folds + fold)
+        delayed(_run_arms)(data, fold_of == fold, arms, annotator, budgets, kind, seeds[at] * folds + fold)
         for fold, at in runs
     )
-    ndcg = np.empty((len(ARMS), len(seeds), len(fold_of), len(budgets)))
+    ndcg = np.empty((len(arms), len(seeds), len(fold_of), len(budgets)))
     for done, ((fold, at), result) in enumerate(zip(runs, results, strict=True)):
         ndcg[:, at][:, fold_of == fold] = result
         progress((done + 1) / len(runs))
     return Curves(
-        tuple(budgets), dict(zip(ARMS, ndcg[:, :, scorable], strict=True)), fold_of[scorable], annotator, kind
+        tuple(budgets), dict(zip(arms, ndcg[:, :, scorable], strict=True)), fold_of[scorable], annotator, kind
     )
 
 
-def _both_arms(
+def _run_arms(
     data: GradedQueries,
     held: np.ndarray,
+    arms: Sequence[Arm],
     annotator: SimulatedAnnotator,
     budgets: Sequence[int],
     kind: str,
     seed: int,
 ) -> np.ndarray:
     train, test = data.take(~held), data.take(held)
-    campaigns = (Campaign(train, annotator, arm, seed) for arm in ARMS)
+    campaigns = (Campaign(train, annotator, arm, seed) for arm in arms)
     return np.array([np.column_stack(list(learning_curve(one, test, budgets, kind))) for one in campaigns])

@@ -1,7 +1,5 @@
 """A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and promotion."""
 
-from itertools import product
-
 import numpy as np
 
 from annotations.data.changes import start_again_if_withdrawn
@@ -32,7 +30,7 @@ def make_pair_set(job: RunningJob) -> None:
     with new_files() as store:
         with start_again_if_withdrawn(job.project):
             pair_set = build_pair_set(job, options, store)
-        trial_count = len(load_dataset(pair_set).teachers()) * len(plan_trials(options))
+        trial_count = len(_all_trials(load_dataset(pair_set), options))
         with job.publishing():
             pair_set.save()
             Run.objects.filter(pk=run.pk).update(pair_set=pair_set)
@@ -45,7 +43,7 @@ def make_trial(job: RunningJob) -> None:
     run, position = run_of(job.row), job.params["position"]
     assert run.pair_set is not None
     options = RunOptions(**run.options)
-    trials = list(product(load_dataset(run.pair_set).teachers().values(), plan_trials(options)))
+    trials = _all_trials(load_dataset(run.pair_set), options)
     (teacher, trial), finished = trials[position], run.trials.count()
     message = f"Cross-validating {trial.kind} (trial {position + 1} of {len(trials)})"
 
@@ -86,6 +84,12 @@ def make_model(job: RunningJob) -> None:
             job.then("evaluate")
 
 
+def _all_trials(data: Dataset, options: RunOptions) -> list[tuple[Dataset, Trial]]:
+    return [
+        (teacher, trial) for teacher in data.teachers().values() for trial in plan_trials(options, teacher)
+    ]
+
+
 def _finished_trials(run: Run, data: Dataset, options: RunOptions) -> list[Trials]:
     rows = iter(run.trials.order_by("position"))
 
@@ -94,7 +98,7 @@ def _finished_trials(run: Run, data: Dataset, options: RunOptions) -> list[Trial
         return TrialResult(trial, row.setting, row.factor, np.frombuffer(row.scores, "<f4"), row.curve)
 
     return [
-        (Validation(teacher, options), [next_result(trial) for trial in plan_trials(options)])
+        (Validation(teacher, options), [next_result(trial) for trial in plan_trials(options, teacher)])
         for teacher in data.teachers().values()
     ]
 

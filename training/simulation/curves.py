@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 
 from projects.web.charts import Chart, Series
-from rankmath.simulation.campaigns import ARMS
+from rankmath.simulation.baseline_plans import TOP
 from rankmath.simulation.experiments import Curves
 from rankmath.simulation.savings import savings
 
-NAMES = {"guided": "Guided pairs", "random": "Random pairs"}
+NAMES = {
+    "guided": "Guided pairs",
+    "random": "Random pairs",
+    "top": f"Random in the top {TOP}",
+    "plain": "Plain plan",
+}
 
 
 def curves_report(curves: Curves) -> dict[str, Any]:
@@ -19,8 +24,8 @@ def curves_report(curves: Curves) -> dict[str, Any]:
     ratio = savings(curves.budgets, curves.mean["guided"], curves.mean["random"], curves.budgets)
     return {
         "budgets": list(curves.budgets),
-        "ndcg": {arm: curves.mean[arm].tolist() for arm in ARMS},
-        "ndcg_ci": {arm: interval(draws[arm]).T.tolist() for arm in ARMS},
+        "ndcg": {arm: curves.mean[arm].tolist() for arm in curves.ndcg},
+        "ndcg_ci": {arm: interval(draws[arm]).T.tolist() for arm in curves.ndcg},
         "lead_ci": interval(draws["guided"] - draws["random"]).T.tolist(),
         "guided_needs": [
             round(budget / times) if level <= curves.mean["guided"].max() else None
@@ -42,18 +47,21 @@ def interval(draws: np.ndarray) -> np.ndarray:
 
 def curves_table(report: dict[str, Any]) -> str:
     unit = "Screens" if report["asking"] == "grade" else "Judgments"
+    top = report["ndcg"].get("top")
+    top_heading = f"Top {TOP}  " if top else ""
     lines = [
         f"NDCG@10 of {report['model']} on {report['queries']:,} queries, each held out in turn. "
         f"The annotators are simulated, with noise {report['noise']:g}.",
         "",
-        f"{unit:>9}  Guided  Random  {'Lead (95% interval)':27}  Guided matches random after",
+        f"{unit:>9}  Guided  Random  {top_heading}{'Lead over random (95%)':27}  Guided matches random after",
     ]
     for at, budget in enumerate(report["budgets"]):
-        guided, random = (report["ndcg"][arm][at] for arm in ARMS)
+        guided, random = (report["ndcg"][arm][at] for arm in ("guided", "random"))
         (low, high), needs = report["lead_ci"][at], report["guided_needs"][at]
         matched = f"{needs:,}{' or fewer' * (needs == report['budgets'][0])}" if needs else "not in this run"
         lead = f"{guided - random:+.3f} ({low:+.3f} to {high:+.3f})"
-        lines.append(f"{budget:9,}  {guided:6.3f}  {random:6.3f}  {lead:27}  {matched}")
+        within_top = f"{top[at]:6.3f}  " if top else ""
+        lines.append(f"{budget:9,}  {guided:6.3f}  {random:6.3f}  {within_top}{lead:27}  {matched}")
     return "\n".join(lines)
 
 
@@ -62,6 +70,6 @@ def curves_svg(
 ) -> bytes:
     from projects.web.drawing import draw  # Matplotlib is slow to load.
 
-    series = [Series(NAMES[arm], budgets, ndcg[arm]) for arm in ARMS]
+    series = [Series(NAMES[arm], budgets, curve) for arm, curve in ndcg.items()]
     x_label = f"{unit} on training queries, by simulated annotators"
     return draw(Chart("line", "Learning curves", series, x_label, y_label, log_x=True).figures)

@@ -40,6 +40,7 @@ def _read_in(folder: str, paths: list[Path]) -> GradedQueries:
     from projects.commands import migrate_if_needed
     from projects.creation import create_project
     from training.features import build_features
+    from training.runs.evidence import starting_ranking
     from training.runs.readiness import check_features
     from training.runs.targets import training_targets
     from training.samples import order_to_lean_on
@@ -65,8 +66,8 @@ def _read_in(folder: str, paths: list[Path]) -> GradedQueries:
         )
     matrix = build_features(index)
     check_features(matrix, targets, for_export=False)
-    lean = order_to_lean_on(matrix)
-    data = GradedQueries(
-        matrix.values[graded], grades, offsets, index.twin_groups, None if lean is None else lean[graded]
-    )
+    ranking = starting_ranking(index)
+    orders = (order_to_lean_on(matrix), ranking.scores if ranking else None)
+    lean, current = (None if scores is None else scores[graded] for scores in orders)
+    data = GradedQueries(matrix.values[graded], grades, offsets, index.twin_groups, lean, current)
     return data.take(np.diff(offsets) > 1)

@@ -87,6 +87,12 @@ def test_auto_keeps_the_linear_model_where_it_is_enough():
     assert sum(tried["chosen"] for tried in fit.tried) == 1
 
 
+def test_auto_tries_only_the_linear_model_on_very_few_answers():
+    few = graded(queries=15)
+    fit = rankmath.fit(few.features, few.offsets, grades=few.grades)
+    assert [tried["kinds"] for tried in fit.tried] == [["ranknet"]] * 2
+
+
 @pytest.mark.parametrize("for_export", [False, True])
 def test_auto_leaves_the_linear_model_where_it_fails(for_export):
     train, test = (graded(seed=seed, quality=lambda x: -2 * np.abs(x[:, 0])) for seed in (0, 1))

@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import rankmath
 from rankmath import groups
 from rankmath.fitting import trust
+from rankmath.fitting.kinds import Settings
 from rankmath.fitting.losses import RankNet
+from rankmath.fitting.refitting import refit_scores
+from rankmath.fitting.sources import CurrentRanking
 from rankmath.metrics import measures
 from rankmath.pairs import Pairs
 from rankmath.planning.pair_draws import random_pairs
@@ -91,6 +96,22 @@ def test_a_ranking_that_no_feature_holds_is_imitated():
 def test_a_ranking_with_no_order_counts_for_nothing():
     for scores in (np.zeros(len(TRAIN.grades)), np.full(len(TRAIN.grades), np.nan)):
         assert shares(fit(current=scores)) == {"People": 1, "current ranking": 0}
+
+
+def test_a_refit_keeps_each_parts_share_and_survives_having_no_queries_left():
+    features, unseen = with_ranks(TRAIN), with_ranks(TEST)
+    source, current = judge(TRAIN.grades), CurrentRanking("ours", -features[:, -1])
+    found = fit(features=features, sources=[source], current=current.scores)
+    data = replace(
+        TRAIN, features=features, pairs=votes(TRAIN.grades, 60), sources=(source,), current=current
+    )
+    scores = refit_scores(data, found.evidence, Settings("ranknet"), unseen, TEST.offsets)
+    both = (
+        groups.centered(one, TEST.offsets) for one in (scores, found.ranker.predict(unseen, TEST.offsets))
+    )
+    assert np.corrcoef(*both)[0, 1] > 0.99
+    nothing = data.take(np.zeros(data.query_count, bool))
+    assert not refit_scores(nothing, found.evidence, Settings("ranknet"), unseen, TEST.offsets).any()
 
 
 def test_people_tell_several_sources_apart():

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 
 from benchmarks.graded_data import generate
+from rankmath import groups
 from rankmath.simulation.campaigns import Campaign, GradedQueries, SimulatedAnnotator
 from rankmath.simulation.experiments import TooFewQueries, simulate
 from rankmath.simulation.savings import judgments_needed, savings
 
 
 def graded(queries=60, candidates=20, features=8):
-    return GradedQueries(*generate(queries, candidates, features), twins=np.arange(queries))
+    data = generate(queries, candidates, features)
+    return GradedQueries(*data, twins=np.arange(queries), current=data.features[:, 0])
 
 
 @pytest.mark.parametrize(
@@ -31,12 +33,28 @@ def test_noise_is_the_deviation_of_the_gap():
 
 
 @pytest.mark.parametrize("asking", ["better", "how_much", "grade"])
-@pytest.mark.parametrize("arm", ["guided", "random"])
+@pytest.mark.parametrize("arm", ["guided", "random", "top", "plain"])
 def test_a_campaign_spends_its_budget_exactly_even_past_the_last_new_pair(asking, arm):
     campaign = Campaign(graded(6, 4), SimulatedAnnotator(asking), arm, seed=0)
     for budget in (7, 60):
         campaign.ask_until(budget)
         assert len(campaign.asked) == len(campaign.answers) == budget
+
+
+def test_the_top_arm_keeps_to_the_current_top_twenty():
+    data = graded(10, 60)
+    campaign = Campaign(data, SimulatedAnnotator(), "top", seed=0)
+    campaign.ask_until(500)
+    assert set(groups.ranks(data.current, data.offsets)[campaign.asked].ravel()) == set(range(20))
+
+
+@pytest.mark.parametrize(("asking", "candidates"), [("better", 11), ("grade", 20)])
+def test_the_plain_arm_asks_a_run_of_ten_on_each_query_in_turn(asking, candidates):
+    campaign = Campaign(graded(5, 30), SimulatedAnnotator(asking), "plain", seed=0)
+    campaign.ask_until(50)
+    runs = campaign.asked.reshape(5, 20)
+    assert sorted(np.unique(run // 30).item() for run in runs) == list(range(5))
+    assert {len(set(run)) for run in runs} == {candidates}
 
 
 def test_guided_pairs_teach_more_than_random_ones():

@@ -9,7 +9,7 @@ from projects.commands import TiebreakCommand
 from projects.models import Project
 from projects.web.errors import Refusal
 from rankmath.fitting.kinds import AUTO, KINDS
-from rankmath.simulation.campaigns import BUDGETS, SimulatedAnnotator
+from rankmath.simulation.campaigns import BUDGETS, MOST_SCREENS, SimulatedAnnotator
 from rankmath.simulation.experiments import TooFewQueries, simulate
 from training.simulation.curves import curves_report, curves_svg, curves_table
 from training.simulation.graded_files import read_graded_files
@@ -35,7 +35,7 @@ class Command(TiebreakCommand):
         add("files", nargs="+", type=Path, metavar="FILE")
         add("--json", action="store_true", help="print the curves as JSON")
         add("--chart", type=Path, metavar="FILE.svg", help=f"without --json, {DEFAULT_CHART} by default")
-        add("--budgets", nargs="+", type=_between(int, 1, 100_000), default=BUDGETS, metavar="N")
+        add("--budgets", nargs="+", type=_between(int, 1, MOST_SCREENS), default=BUDGETS, metavar="N")
         add("--asking", choices=Project.Asking.values, default=Project.Asking.BETTER.value)
         add("--noise", type=_between(float, 0, 10), default=0.6, help="of a gap in grades; 0.6 by default")
         add("--model", choices=[AUTO, *KINDS], default="ranknet", help="ranknet by default")
@@ -55,6 +55,7 @@ class Command(TiebreakCommand):
                     data,
                     SimulatedAnnotator(options["asking"], options["noise"]),
                     sorted(set(options["budgets"])),
+                    arms=("guided", "random") if data.current is None else ("guided", "random", "top"),
                     kind=options["model"],
                     folds=options["folds"],
                     seeds=range(options["seeds"]),
