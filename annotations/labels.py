@@ -145,13 +145,20 @@ def _flagged(project: Project, flag: str) -> list[int]:
 
 def labels_stamp(project: Project) -> str:
     """Changes whenever what counts may have changed, so a stored figure can tell that it is stale."""
-    revision = Project.objects.values_list("revision", flat=True).get(pk=project.pk)
-    newest = Judgment.objects.order_by("-pk").values_list("pk", flat=True)
     # On PostgreSQL a lower id can be committed after a higher one, but never by one annotator, whose answers
     # take turns. Imported answers raise the revision.
     writers = Annotator.objects.filter(Q(user__isnull=False) | Q(is_model=True), project=project)
-    newest_of_each = writers.aggregate(total=Sum(Subquery(newest.filter(annotator=OuterRef("pk"))[:1])))
-    return f"{revision}.{newest.filter(project=project).first()}-{newest_of_each['total']}"
+    newest_of_each = writers.values("project").annotate(total=Sum(_newest_judgment("annotator_id")))
+    state = Project.objects.values_list(
+        "revision", _newest_judgment("project_id"), Subquery(newest_of_each.values("total"))
+    )
+    return "{}.{}-{}".format(*state.get(pk=project.pk))
+
+
+def _newest_judgment(owner: str) -> Subquery:
+    # Given an equality, PostgreSQL may walk back through everyone's ids and ignore the owner's index.
+    own = Judgment.objects.filter(**{f"{owner}__gte": OuterRef("pk"), f"{owner}__lte": OuterRef("pk")})
+    return Subquery(own.order_by(f"-{owner}", "-pk").values("pk")[:1])
 
 
 def _latest(answers: Answers) -> NDArray[np.int64]:
