@@ -57,6 +57,7 @@ class Judgments:
         ahead = self._future.release()
         if self.repeats.came_in_this_import():
             self._staging.take_back(Judgment, self._mark)
+            self._staging.notes.append("Two of these tables hold the very same judgments, which count once.")
             return
         self._write(self.repeats.finish_table(pl.concat(self._in_doubt)))
         if len(ahead):

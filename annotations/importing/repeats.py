@@ -105,7 +105,8 @@ class Repeats:
         return rows["given_at"].is_null().to_numpy() & (self._latest.get(item_keys(rows)) != ABSENT)
 
     def came_in_this_import(self) -> bool:
-        return self._table_digest() in self.digests.values()
+        digest = self._table_digest()
+        return digest in self.digests.values() if self._size > 1 else digest == self.digests.get(self._name)
 
     def finish_table(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Takes all the rows that were in doubt, and gives the new ones."""

@@ -33,8 +33,9 @@ class AnnotatorLink(StandingView):
     @extend_schema(request=LinkSerializer)
     def post(self, request: Request, **kwargs: Any) -> Response:
         """Say that this imported annotator is a member. Gives the member's annotator, which replaces it."""
+        imported = self.get_object()
         user = _member(self.project, validated(LinkSerializer, request.data)["member"])
-        return Response(StandingSerializer(link(self.get_object(), user)).data)
+        return Response(StandingSerializer(link(imported, user)).data)
 
     @extend_schema(responses={200: StandingSerializer})
     def delete(self, request: Request, **kwargs: Any) -> Response:

@@ -122,8 +122,14 @@ def test_a_growing_log_of_named_answers_stores_each_once(upload, values):
 
 
 def test_one_table_twice_in_an_import_counts_once(ingest, values):
-    ingest(*["query,left,right,choice\nq,a,b,left\n"] * 2)
-    assert values() == [1]
+    twice = ingest(*["query,left,right,choice\nq,a,b,left\nq,a,b,right\n"] * 2)
+    assert values() == [0, 1] and "count once" in twice.summary["notes"][0]
+
+
+def test_files_of_one_vote_each_count_also_in_one_import(ingest, values):
+    for _ in range(2):
+        ingest(*["query,left,right,choice\nq,a,b,left\n"] * 3)
+    assert values() == [1, 1, 1]
 
 
 def ahead(choice, **by):
