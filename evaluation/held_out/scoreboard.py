@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotations.data.current_ranking import current_ranking
+from annotations.data.current_ranking import current_among
 from annotations.data.rankings import visible_rankings
 from annotations.models import Ranking
 from annotations.report_cache import Figures, Parts, ReportKind
@@ -88,7 +88,7 @@ class Rankings:
 
     def __init__(self, project: Project) -> None:
         self.all = [*visible_rankings(project), CHANCE]
-        self.current = current_ranking(project)
+        self.current = current_among(project, self.all[:-1])
         self.models = [one for one in self.all if one.kind == Ranking.Kind.MODEL]
         self.recent_models = [one for one in self.models if not one.scoring_error][-RECENT_MODELS:]
         self.baselines = [one for one in self.all if one.kind != Ranking.Kind.MODEL]

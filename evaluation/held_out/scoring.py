@@ -127,14 +127,17 @@ class HeldOut:
         queries, judged = self.relevance.counted.sum(), (~np.isnan(self.grades)).sum()
         if not queries:
             return ""
-        if judged == (listed := self._counted_rows.sum()):
-            return "Every candidate of the scored queries is judged."
+        listed = self._counted_rows.sum()
         depth = (
-            f"On average {judged / queries:,.1f} of a query's {listed / queries:,.1f} candidates are judged"
+            f"On average {judged / queries:,.1f} of a query's {listed / queries:,.1f} candidates are judged."
         )
-        if judged >= listed / 2:
-            return f"{depth}."
-        return f"{depth}. On so few, NDCG runs high, and leads tend to look smaller than they are."
+        if judged == listed:
+            depth = "Every candidate of the scored queries is judged."
+        if judged < listed / 2:
+            depth += " On so few, NDCG runs high."
+        if judged < listed / 2 or self.relevance.source == Source.PREFERENCES:
+            depth += " A real lead can look several times smaller here, so a small one is no sign of a draw."
+        return depth
 
     def conventions(self) -> dict[str, str]:
         graded = self.relevance.source == Source.GRADES

@@ -91,7 +91,7 @@ def _compute(project: Project, k: int, source: str | None, progress: Callable[[f
             )
     doubling = differences([(sides[-1], sides[-2])])[0] if len(sides) > 1 else None
     trend, verdict = (
-        trend_of(doubling, *(point["judgments"] for point in points[-2:]))
+        trend_of(doubling, points[-2]["judgments"], points[-1]["judgments"], held.relevance.source)
         if doubling
         else ("withheld", TOO_FEW)
     )

@@ -100,7 +100,8 @@ def _compute(project: Project, k: int, source: str | None, numbers: list[int]) -
     half = max((at for at, count in enumerate(counts) if count <= counts[-1] / 2), default=None)
     trend, verdict = "withheld", NO_HALF
     if half is not None:
-        trend, verdict = trend_of(differences([(sides[-1], sides[half])])[0], counts[half], counts[-1])
+        (doubling,) = differences([(sides[-1], sides[half])])
+        trend, verdict = trend_of(doubling, counts[half], counts[-1], held.relevance.source)
     chance = mean_figure(held.chance(k))
     basis = {
         "metric": metric_name(held.relevance.source, k),

@@ -66,18 +66,17 @@ def test_the_learning_curve_comes_from_a_worker_and_ends_at_the_linear_model(
 
 
 @pytest.mark.parametrize(
-    ("outcome", "interval", "trend"),
+    ("outcome", "interval", "source", "trend"),
     [
-        ("better", [0.01, 0.03], "rising"),
-        ("unclear", [-0.004, 0.004], "flat"),
-        ("unclear", [-0.1, 0.1], "unclear"),
+        ("better", [0.01, 0.03], "grades", "rising"),
+        ("unclear", [-0.004, 0.004], "grades", "flat"),
+        ("unclear", [-0.004, 0.004], "preferences", "unclear"),
+        ("unclear", [-0.1, 0.1], "grades", "unclear"),
     ],
 )
-def test_a_curve_is_flat_only_if_a_worthwhile_gain_is_ruled_out(outcome, interval, trend):
-    assert (
-        trend_of({"outcome": outcome, "difference": np.mean(interval), "difference_ci": interval}, 1, 2)[0]
-        == trend
-    )
+def test_a_curve_is_flat_only_if_a_worthwhile_gain_is_ruled_out(outcome, interval, source, trend):
+    doubling = {"outcome": outcome, "difference": np.mean(interval), "difference_ci": interval}
+    assert trend_of(doubling, 1, 2, source)[0] == trend
 
 
 def test_a_query_shows_text_votes_and_forces(project, train, api, pages_as, engineer):
