@@ -50,7 +50,8 @@ def clear(project: Project) -> None:
         rows = table.rows_of(project).order_by().values_list("pk", flat=True)
         while pks := list(rows[: ROWS_A_TRANSACTION // 5]):
             table.model._base_manager.filter(pk__in=pks).delete()
-    shutil.rmtree(Path(default_storage.path(_folder(project))), ignore_errors=True)
+    for path in Path(default_storage.path(_folder(project))).glob("*"):
+        default_storage.delete(f"{_folder(project)}/{path.name}")
     shutil.rmtree(_scratch(project), ignore_errors=True)
 
 
