@@ -14,6 +14,8 @@ class Purpose(IntFlag):
     RELEVANCE = auto()
     # Which of two systems people side with.
     WIN_RATES = auto()
+    # A duel's lead and outcome.
+    VERDICT = auto()
     AGREEMENT = auto()
     # Using up the number of people that a question is put to.
     OVERLAP = auto()
@@ -32,6 +34,8 @@ BY_ANNOTATOR = {
 BY_REASON = {
     # Asked because of what others answered, so it says nothing fair about agreement.
     Judgment.Reason.DISPUTED: ~Purpose.AGREEMENT,
+    # Asked because two rankings disagree, so these pairs are no fair sample of a query's candidates.
+    Judgment.Reason.DUEL: ~Purpose.RELEVANCE,
     Judgment.Reason.GOLD: Purpose.RELIABILITY,
 }
 

@@ -179,6 +179,7 @@ JOB_MODULES = [
     "annotations.importing.jobs",
     "annotations.review.disputes",
     "evaluation.jobs",
+    "evaluation.duels.jobs",
     "evaluation.held_out.systems",
     "evaluation.held_out.trec",
     "training.runs.jobs",

@@ -8,6 +8,7 @@ from annotations.desk import urls as desk
 from annotations.importing import urls as importing
 from annotations.review import urls as review
 from evaluation.agreement import urls as agreement
+from evaluation.duels import urls as duels
 from evaluation.held_out import urls as held_out
 from projects import urls as projects
 from projects.jobs import urls as jobs
@@ -29,6 +30,7 @@ areas = [
     data,
     review,
     held_out,
+    duels,
     agreement,
     runs,
     serving,

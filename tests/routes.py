@@ -40,6 +40,7 @@ def addresses_in(project, admin, engineer):
         "invitation": project.invitations.get().pk,
         "token": ApiToken.issue(User.objects.create_user("elsewhere"), "theirs")[0].pk,
         "annotator": project.annotators.first().pk,
+        "duel": project.duels.values_list("pk", flat=True).first(),
         "import": project.imports.first().pk,
         "pair-set": run.pair_set_id,
         "run": run.pk,

@@ -52,6 +52,7 @@ class Judgment(models.Model):
         DISPUTED = 5, "disputed"
         GOLD = 6, "gold"
         CHANGED = 7, "changed"
+        DUEL = 8, "duel"
         # Not why it was asked, but that what it showed had changed by the time it was answered.
         OUTDATED = 20, "outdated"
 

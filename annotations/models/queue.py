@@ -14,6 +14,7 @@ class Lane(models.IntegerChoices):
     """Listed in order of priority, whatever their numbers. Held-out and gold are mixed in by their shares."""
 
     RETURNED = 0
+    DUEL = 6
     REQUESTED = 1
     GUIDED = 2
     PLAIN = 3
@@ -28,6 +29,7 @@ class LanePositions(models.Model):
     """A position in each lane, in a column of the lane's name."""
 
     returned = models.BigIntegerField(default=0)
+    duel = models.BigIntegerField(default=0)
     requested = models.BigIntegerField(default=0)
     guided = models.BigIntegerField(default=0)
     plain = models.BigIntegerField(default=0)

@@ -23,6 +23,7 @@ LANES = {
     Reason.HELD_OUT: Lane.HELD_OUT,
     Reason.REQUESTED: Lane.REQUESTED,
     Reason.CHANGED: Lane.REQUESTED,
+    Reason.DUEL: Lane.DUEL,
     Reason.GOLD: Lane.GOLD,
 }
 
@@ -105,6 +106,9 @@ def _raise_priority(
     # Gold keeps its reason, for when it is an ordinary question again.
     new_reason = F("reason") if lane == Lane.GOLD else reason
     if lane != Lane.GOLD:
+        # What only a duel wanted would leave the queue when the duel ends.
+        for_a_duel = questions.filter(reason=Reason.DUEL, lane=Lane.DUEL, taken=0)
+        for_a_duel.update(reason=reason)
         questions = questions.filter(OPEN) if overlap else questions.filter(OPEN, lane__in=lane.behind())
     moved = set(questions.values_list("pk", flat=True))
     move(queue, [pk for pk in pks if pk in moved], lane)

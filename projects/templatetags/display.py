@@ -16,6 +16,7 @@ SECTIONS = [
     ("desk", "Judge", Role.ANNOTATOR),
     ("data", "Data", Role.ENGINEER),
     ("training", "Training", Role.ENGINEER),
+    ("duels", "Duels", Role.ENGINEER),
     ("evaluation", "Evaluation", Role.ENGINEER),
     ("agreement", "Agreement", Role.ENGINEER),
     ("review", "Review", Role.ADMIN),

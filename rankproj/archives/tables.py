@@ -12,6 +12,7 @@ from django.db import models
 from annotations import models as data
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.models import queue
+from evaluation.models import Duel
 from projects import models as team
 from rankproj.archives.ids import NewIds
 from training import models as training
@@ -93,6 +94,9 @@ TABLES = [
     Table(data.Judgment),
     Table(data.Ruling),
     Table(data.Gold),
+    Table(
+        Duel, rewrites={"candidate_ids": _packed_ids(data.Candidate), "query_ids": _packed_ids(data.Query)}
+    ),
     Table(training.PairSet),
     Table(training.Run),
     Table(training.ModelVersion),

@@ -1,0 +1,1 @@
+"""Duels: people are asked only where two rankings disagree, until it is clear which is better."""
