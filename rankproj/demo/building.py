@@ -12,7 +12,8 @@ from projects.jobs import RunningJob, enqueue
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
 from rankproj.demo.crowd import rounds_of_votes
-from rankproj.demo.shop import candidate_rows, make_catalogue, make_searches
+from rankproj.demo.duels import add_duels
+from rankproj.demo.shop import Product, Search, candidate_rows, make_catalogue, make_searches
 from training.runs.promotion import promote
 from training.runs.starting import start_run
 from training.runs.versions import versions_of
@@ -41,6 +42,7 @@ def build_demo(slug: str) -> None:
         with running_jobs_here():
             start_run(project, {"kind": "ranknet"}, trigger="Setting up the demo")
     promote(versions_of(project)[0], reason="Setting up the demo")
+    add_duels(project, _shop(Random(0))[1])
     Project.objects.filter(pk=project.pk).update(slug=slug)
 
 
@@ -50,12 +52,16 @@ def import_round(job: RunningJob) -> None:
     import_rows(job, ", ".join(tables), tables)
 
 
+def _shop(random: Random) -> tuple[list[Product], list[Search]]:
+    catalogue = make_catalogue(random)
+    return catalogue, make_searches(random, catalogue)
+
+
 @lru_cache(maxsize=1)
 def _rounds(until: datetime) -> list[Tables]:
     """Each round of votes is an import. The shop comes with the first."""
     random = Random(0)
-    catalogue = make_catalogue(random)
-    searches = make_searches(random, catalogue)
+    catalogue, searches = _shop(random)
     rounds = enumerate(rounds_of_votes(random, searches, until=until), 1)
     tables: list[Tables] = [{f"simulated votes {number}": votes} for number, votes in rounds]
     shop = {

@@ -50,11 +50,11 @@ def rounds_of_votes(random: Random, searches: list[Search], until: datetime) -> 
     for number, (start, end) in enumerate(zip([0, *ROUNDS], ROUNDS, strict=False)):
         # Held-out queries are judged a few at a time, each in depth.
         share = slice(len(held_out) * number // len(ROUNDS), len(held_out) * (number + 1) // len(ROUNDS))
-        votes = [vote for pair in training[start:end] + held_out[share] for vote in _votes(random, *pair)]
-        for vote in votes:
+        votes = [row for pair in training[start:end] + held_out[share] for row in _votes(random, *pair)]
+        for row in votes:
             days_ago = DAYS_OF_JUDGING * (1 - (number + random.random()) / len(ROUNDS))
-            vote["given_at"] = (until - timedelta(days=days_ago)).isoformat()
-        rounds.append(sorted(votes, key=lambda vote: vote["given_at"]))
+            row["given_at"] = (until - timedelta(days=days_ago)).isoformat()
+        rounds.append(sorted(votes, key=lambda row: row["given_at"]))
     return rounds
 
 
@@ -63,10 +63,10 @@ def _votes(random: Random, search: Search, *two: Product) -> list[Row]:
     for _ in range(3 if random.random() < REPEATED_SHARE else 1):
         free = [judge for judge in CROWD if judge not in asked]
         asked += random.choices(free, [judge.workload for judge in free])
-    return [_vote(random, judge, search, *random.sample(two, 2)) for judge in asked]
+    return [vote(random, judge, search, *random.sample(two, 2)) for judge in asked]
 
 
-def _vote(random: Random, judge: Judge, search: Search, left: Product, right: Product) -> Row:
+def vote(random: Random, judge: Judge, search: Search, left: Product, right: Product) -> Row:
     gap = random.gauss(search.relevance(left) - search.relevance(right) + judge.lean_left, judge.noise)
     return {
         "query_id": search.query_id,

@@ -12,8 +12,9 @@ from evaluation.held_out.reports import held_out_report
 from evaluation.report_types import Interval, Number
 from projects.models import Project, Role
 from projects.web.errors import Refusal
-from rankproj.overview.next_step import Step, next_step
+from rankproj.overview.next_step import next_step
 from rankproj.overview.progress import Progress, load_progress
+from rankproj.overview.steps import Step
 from training.models import ModelVersion
 from training.reports.versions import VersionHistory, version_history
 from training.runs.versions import promoted_model
@@ -31,7 +32,7 @@ class Queue(TypedDict):
 
 
 class Score(TypedDict):
-    """`outcome` and `verdict` compare the model with its strongest baseline."""
+    """`outcome` and `verdict` compare the model with the current ranking, or else its strongest baseline."""
 
     metric: str
     ndcg: Number

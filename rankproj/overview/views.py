@@ -9,11 +9,14 @@ from rest_framework.response import Response
 
 from annotations.queue.progress import MOST_COUNTED
 from evaluation.endpoints import shape
+from evaluation.models import Duel
 from projects.access import MemberRequest, project_page
 from projects.models import Job, Project, Role
 from projects.web.api_views import ProjectView
 from rankproj.overview.charts import pace_chart, spending_chart
 from rankproj.overview.summary import Overview, overview_of
+
+DUELS_SHOWN = 3
 
 
 @project_page(Role.ENGINEER)
@@ -29,6 +32,7 @@ def overview(request: MemberRequest, project: Project) -> HttpResponse:
         "sides": {"Training": progress["train"], "Held-out": progress["test"]} if progress else {},
         "pace_chart": progress and pace_chart(progress),
         "spending_chart": history and spending_chart(history),
+        "duels": project.duels.order_by("-pk").defer(*Duel.PACKED)[:DUELS_SHOWN],
         "most_counted": MOST_COUNTED,
     }
     return render(request, "rankproj/overview.html", {**found, **context})

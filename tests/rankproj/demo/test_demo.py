@@ -29,7 +29,8 @@ from annotations.models import Judgment
 from projects.models import Project
 from training.runs.versions import promoted_model
 project = Project.objects.get()
-print(project.slug, Judgment.objects.visible(project).count(), promoted_model(project).number)
+imported = Judgment.objects.visible(project).exclude(source=None)
+print(project.slug, imported.count(), promoted_model(project).number)
 """
 
 
@@ -58,6 +59,10 @@ def test_a_visitor_finds_a_trained_project_with_pairs_to_judge(api_as):
 
     report = held_out_report(project)
     assert {one["name"]: one["outcome"] for one in report["baselines"]}["imported rank"] == "better"
+
+    finished, begun = api.get("/api/v1/projects/demo/duels/").json()["results"][::-1]
+    assert (finished["against"], finished["outcome"]) == ("imported rank", "better")
+    assert (begun["against"], begun["outcome"], begun["judgments"] >= 100) == ("Model 3", "open", True)
 
     assignments = api.post("/api/v1/projects/demo/assignments/", {"count": 5}).json()["assignments"]
     assert len(assignments) == 5

@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotations import report_cache
 from annotations.models import Annotator, Candidate
 from tests.building import add_graded_queries, add_judgment, add_query, source_of
+from tests.evaluation.duels import arena
 from training.runs.promotion import promote
 from training.runs.starting import start_run
 from training.runs.versions import find_model
@@ -70,9 +71,42 @@ def test_the_next_step_follows_a_project_from_empty_to_retrained(project, overvi
     judge_more(project, 100)
     assert step() == "Retrain on the new judgments"
     train()
-    assert step() == "Decide whether to promote model 2"
+    assert step() == "Ask people whether “Model 2” beats “Model 1”"
     promote(find_model(project, 2))
     assert overview()["model"]["number"] == 2
+
+
+def follow_the_duel_step(step, pages):
+    assert step["kind"] == "duel"
+    return pages.post(step["page"], step["duel"], follow=True)
+
+
+def test_two_runs_lead_to_a_duel_and_its_verdict_with_no_model(project, overview, admin, api_as, pages_as):
+    arena.add_queries(project, 60, split="test")
+    arena.add_run(project, "last week", noise=5)
+    arena.add_run(project, "this week", noise=0.3, seed=1)
+    duel = follow_the_duel_step(overview()["next_step"], pages_as(admin)).context["report"]
+    assert overview()["next_step"]["title"] == "Judge the duel of “this week” and “last week”"
+    arena.fight(api_as(admin), api_as(admin), duel)
+    assert overview()["next_step"]["title"] == "“this week” is better than “last week”"
+    arena.add_run(project, "this week", noise=1, seed=2)
+    assert overview()["next_step"]["kind"] == "duel"
+
+
+def test_a_model_that_wins_its_duel_is_offered_promotion(project, overview, train, admin, pages_as):
+    add_graded_queries(project, queries=90)
+    arena.add_run(project, "engine", noise=100)
+    train()
+    train()
+    step, pages = overview()["next_step"], pages_as(admin)
+    assert step["duel"] == {"ranking": "Model 2", "against": "engine"}
+    # The held-out queries' grades settle it at once.
+    assert "Promote model 2" in follow_the_duel_step(step, pages).text
+    assert overview()["next_step"]["title"] == "Promote model 2"
+    promote(find_model(project, 2))
+    assert overview()["next_step"]["title"] == "Put model 2 to work"
+    train()
+    assert overview()["next_step"]["duel"] == {"ranking": "Model 3", "against": "Model 2"}
 
 
 def test_too_few_held_out_queries_come_before_more_training_labels(project, overview, train):
@@ -137,4 +171,4 @@ def test_the_page_reads_stored_figures_in_a_bounded_number_of_queries(project, a
     pages.get(PAGE)
     with CaptureQueriesContext(connection) as queries:
         pages.get(PAGE)
-    assert len(queries) <= 30
+    assert len(queries) <= 40

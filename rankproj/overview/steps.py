@@ -1,0 +1,40 @@
+"""What a next step holds, and what its choice often rests on."""
+
+from datetime import datetime
+from typing import Literal, TypedDict
+
+from django.urls import reverse
+
+from annotations.models import Judgment
+from projects.models import Project
+
+Kind = Literal["wait", "import", "invite", "judge", "train", "duel", "promote", "read"]
+
+
+class Contestants(TypedDict):
+    ranking: str
+    against: str
+
+
+class Step(TypedDict):
+    """`action` names the `page` where it is done. A `duel` is started by posting it to `duels/`."""
+
+    kind: Kind
+    title: str
+    why: str
+    action: str
+    page: str
+    duel: Contestants | None
+
+
+def make_step(project: Project, kind: Kind, title: str, why: str, action: str, page: str, *args: int) -> Step:
+    address = reverse(page, args=[project.slug, *args])
+    return Step(kind=kind, title=title, why=why, action=action, page=address, duel=None)
+
+
+def judged_since(project: Project, moment: datetime, count: int, *, at_desk: bool = False) -> bool:
+    """Whether this many judgments have come in, duels aside. It takes as long in a project of any size."""
+    newest = Judgment.objects.visible(project).exclude(reason=Judgment.Reason.DUEL).order_by("-pk")
+    newest_times = list(newest.values_list("created_at", "source")[:count])
+    later = [source for stored, source in newest_times if stored > moment]
+    return (later.count(None) if at_desk else len(later)) == count
