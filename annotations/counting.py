@@ -35,6 +35,7 @@ BY_REASON = {
     # Asked because of what others answered, so it says nothing fair about agreement.
     Judgment.Reason.DISPUTED: ~Purpose.AGREEMENT,
     # Asked because two rankings disagree, so these pairs are no fair sample of a query's candidates.
+    # `annotations.labels` makes an exception of those inside a held-out pool.
     Judgment.Reason.DUEL: ~Purpose.RELEVANCE,
     Judgment.Reason.GOLD: Purpose.RELIABILITY,
 }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from annotations.counting import BY_ANNOTATOR, BY_REASON, EVERYTHING, Purpose
 from annotations.index import CandidateIndex
-from annotations.models import Annotator, Gold, Judgment, Ruling
+from annotations.models import Annotator, Gold, Judgment, Pool, Ruling
 from projects.db.bulk import read_numbers
 from projects.models import Project
 
@@ -96,6 +96,7 @@ class Labels:
 
 def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels:
     answers = latest_answers(index.project, index.of_queries(Judgment.objects.all()), index.rows)
+    answers = _with_duels_inside_pools(answers, index)
     # Weak evidence about a held-out query never trains.
     weak = answers.purposes & Purpose.RELEVANCE == 0
     answers = answers.narrowed(weak & index.held_out[index.query_of_row[answers.left]], ~Purpose.TRAINING)
@@ -113,6 +114,20 @@ def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels
         gold=gold,
         rulings=rulings,
     )
+
+
+def _with_duels_inside_pools(answers: Answers, index: CandidateIndex) -> Answers:
+    """A duel's answer counts for relevance where a pool, which no duel has a say in, holds its candidates.
+
+    No question is queued twice, so without this a duel would leave holes in the pool.
+    """
+    for_duel = (answers.reason == Judgment.Reason.DUEL) & (answers.purposes & Purpose.VERDICT > 0)
+    if not for_duel.any():
+        return answers
+    pools = index.of_queries(Pool.objects.all()).values_list("candidate_ids", flat=True)
+    pooled = np.isin(index.candidate_pks, [pk for members in pools for pk in members])
+    inside = for_duel & pooled[answers.left] & ((answers.right < 0) | pooled[answers.right])
+    return replace(answers, purposes=np.where(inside, answers.purposes | Purpose.RELEVANCE, answers.purposes))
 
 
 def _by_primary_key(pks: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -50,3 +50,5 @@ def pool_top_results(job: RunningJob) -> None:
     }
     job.progress(0.5, "Adding the top results to the pools")
     job.result.update(queries=len(candidates), added=add_to_pools(job.project, candidates))
+    # A duel's answers about the new members count from now on.
+    job.project.note_change()

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from annotations.counting import Purpose
 from annotations.index import load_index
 from annotations.labels import labels_stamp, load_labels
-from annotations.models import Annotator, Candidate, Import, Judgment, Ruling
+from annotations.models import Annotator, Candidate, Import, Judgment, Pool, Ruling
 from tests.building import add_judgment, add_query
 
 
@@ -86,3 +87,20 @@ def test_rows_follow_ids_and_not_the_order_of_arrival(project):
         [0, 1, 3],
     )
     assert index.leaked.tolist() == [False, True]
+
+
+def test_a_duels_answers_count_for_relevance_only_inside_a_pool(project):
+    a, b, outside = add_query(project, "q", 3, split="test")
+    Annotator.objects.create(project=project, name="judge", is_model=True)
+    answers = [(a, b, "one"), (a, None, "one"), (a, outside, "one"), (outside, None, "one"), (a, b, "judge")]
+    pks = [
+        add_judgment(project, left, right, 1, by, reason=Judgment.Reason.DUEL).pk
+        for left, right, by in answers
+    ]
+
+    def counting():
+        return sorted(load_labels(load_index(project)).votes.counting_for(Purpose.RELEVANCE).pk)
+
+    assert counting() == []
+    Pool.objects.create(project=project, query=a.query, candidate_ids=[a.pk, b.pk])
+    assert counting() == pks[:2]
