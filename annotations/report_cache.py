@@ -103,7 +103,7 @@ class ReportKind:
         job = row.job
         if not self.slow and self.is_quick(project):
             with suppress(Unscored):
-                return self._computed(identity, choices)
+                return self._computed(identity, choices, stamp)
             job = rescoring_job(project)
         elif job is None or _is_due(row, job, stamp):
             job = enqueue(project, self.name, choices, key=identity["key"])
@@ -126,8 +126,8 @@ class ReportKind:
         except Unscored:
             _save(identity, job=rescoring_job(project))
 
-    def _computed(self, identity: dict[str, Any], choices: dict[str, Any]) -> Figures:
-        stamp = _stamp(identity["project"])
+    def _computed(self, identity: dict[str, Any], choices: dict[str, Any], stamp: str = "") -> Figures:
+        stamp = stamp or _stamp(identity["project"])
         content = _packed(self.compute(identity["project"], **choices))
         return Figures(
             _save(identity, stamp=stamp, computed_at=timezone.now(), content=content), current=True

@@ -226,7 +226,7 @@ def test_undoing_cant_judge_moves_on_if_the_pair_has_gone_to_someone_else(
     desk.wait_until_saved()
     lease(Project.objects.get(), add_member("other", "annotator"), 1)
     page.keyboard.press("u")
-    expect(page.locator("#revisiting")).to_contain_text("gone to someone else", timeout=PATIENCE_MS)
+    expect(page.locator("#revisiting")).to_contain_text("was taken", timeout=PATIENCE_MS)
     assert desk.look() != declined
 
 

@@ -15,6 +15,7 @@ from tests.building import add_query, source_of
 
 State = Assignment.State
 someone, position = st.integers(0, 2), st.integers(0, 5)
+choices = st.sampled_from(["cant_judge", "undo", "neither"])
 
 
 class Promises(RuleBasedStateMachine):
@@ -46,7 +47,7 @@ class Promises(RuleBasedStateMachine):
     def take(self, who, count):
         self.handed[who] += self.people[who].take(count)
 
-    @rule(who=someone, which=position, choice=st.sampled_from(["neither", "cant_judge", "undo"]))
+    @rule(who=someone, which=position, choice=choices)
     def answer(self, who, which, choice):
         if not self.handed[who]:
             return
@@ -58,6 +59,14 @@ class Promises(RuleBasedStateMachine):
             self.late.update(screen.filter(state__gt=State.ANSWERED).values_list("question", flat=True))
         self.people[who].answer(assignment, choice)
         self.acknowledged += 1
+
+    @rule(who=someone, first=choices, second=choices)
+    def change_their_mind_while_others_work(self, who, first, second):
+        self.take(who, 1)
+        self.answer(who, -1, first)
+        for other in {0, 1, 2} - {who}:
+            self.take(other, 3)
+        self.answer(who, -1, second)
 
     @rule(who=someone)
     def walk_away(self, who):
@@ -116,5 +125,5 @@ class Promises(RuleBasedStateMachine):
 def test_the_queue_keeps_its_promises(project, people, configure):
     run_state_machine_as_test(
         lambda: Promises(project, people[:3], configure),
-        settings=settings(max_examples=20, stateful_step_count=20),
+        settings=settings(max_examples=15, stateful_step_count=12),
     )

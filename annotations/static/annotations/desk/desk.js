@@ -70,7 +70,7 @@ function watchLapses() {
   answeredMeanwhile = new Set(outbox.waiting.map(({ assignment }) => assignment));
   return (lapsed) => {
     if (!current || correcting || answeredMeanwhile.has(current.id) || !lapsed.includes(current.id)) return;
-    next("The last pair has changed, or gone to someone else");
+    next("The last pair changed or was taken");
   };
 }
 
