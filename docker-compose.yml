@@ -5,6 +5,8 @@ x-tiebreak: &tiebreak
   build: .
   init: true
   restart: unless-stopped
+  # The search engines and models that may be called, and their keys.
+  env_file: [{path: servers.env, required: false}]
   environment:
     DATABASE_URL: postgresql://tiebreak@postgres/tiebreak
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}

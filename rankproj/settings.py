@@ -34,6 +34,7 @@ if BEHIND_PROXY:
 
 INSTALLED_APPS = [
     "rankproj",
+    "connectors",
     "training",
     "evaluation",
     "annotations",
@@ -169,6 +170,13 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+# The other servers that may be called, by name. connectors/servers.py reads each line.
+SERVERS = {
+    name.removeprefix("TIEBREAK_SERVER_").lower(): line
+    for name, line in env.ENVIRON.items()
+    if name.startswith("TIEBREAK_SERVER_") and line.strip()
 }
 
 REDIS_URL = env.str("REDIS_URL", "")
