@@ -2,7 +2,16 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-PACKAGES = ("rankproj", "connectors", "training", "evaluation", "annotations", "formats", "projects", "rankmath")
+PACKAGES = (
+    "rankproj",
+    "connectors",
+    "training",
+    "evaluation",
+    "annotations",
+    "formats",
+    "projects",
+    "rankmath",
+)
 
 
 def _source_digest() -> str:
