@@ -27,7 +27,7 @@ def parser_of(description: str) -> argparse.ArgumentParser:
     parser.add_argument("folder", type=Path, help="holds a folder for each set")
     parser.add_argument("--sets", nargs="+", choices=list(FILES), default=list(FILES))
     parser.add_argument("--folds", type=int, default=3)
-    parser.add_argument("--first-seed", type=int, default=100, help="lower ones served to choose defaults")
+    parser.add_argument("--first-seed", type=int, default=200, help="lower ones served to choose defaults")
     parser.add_argument("--cache", type=Path, help="keeps finished runs; empty it when the code changes")
     return parser
 

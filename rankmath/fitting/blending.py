@@ -102,6 +102,7 @@ def blend(data: Dataset, people: People | None, sources: dict[int, Part], settin
     strength = validation.answers / (validation.answers + trust.HALFWAY_ANSWERS)
     own_prior = (trust.PEOPLE_PRIOR[0] * strength, trust.PEOPLE_PRIOR[1])
     trusted = trust.trust(columns.astype(np.float64), answers, np.array([own_prior, *priors]))
+    trusted = trust.settled(trusted)
     trusted[0] = max(trusted[0], _LEAST_FOR_PEOPLE) if trusted[1:].any() else unit
 
     parts = [people.part, *weak]

@@ -104,35 +104,40 @@ def fit_scaling(features: np.ndarray, scope: Scope = "fixed", *, affine: bool = 
     rows = np.random.default_rng(0).choice(len(features), size) if len(features) > size else slice(None)
     sample = np.array(features[rows].T, np.float64, order="C")
     missing = np.isnan(sample)
-    fill, tail, center, scale = np.zeros((4, len(sample)))
-    for index, (values, absent) in enumerate(zip(sample, missing, strict=True)):
-        if not affine and not absent.all():
-            fill[index] = np.median(values[~absent])
-        values[absent] = fill[index]
-        if not affine:
-            tail[index] = _tail_unit(values)
-        values = _tamed(values, tail[index]) if tail[index] else values
-        center[index] = values.mean()
-        # A feature that never varied is left at its own size, whatever it does later.
-        scale[index] = max(values.std(), 1e-30) if np.ptp(values) else max(abs(center[index]), 1.0)
+    # Several features at a time, as many as stay in the processor's cache.
+    step = max(_CHUNK_VALUES // 5 // max(sample.shape[1], 1), 1)
+    parts = [_constants(sample[start : start + step], affine) for start in range(0, len(sample), step)]
+    fill, tail, center, scale = np.concatenate(parts, axis=1)
     flagged = np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1) & (not affine))
     return Scaling(fill, tail, center, scale, flagged, scope)
+
+
+def _constants(values: np.ndarray, affine: bool) -> np.ndarray:
+    """The fill, tail, center and scale of each row of `values`, which it overwrites."""
+    missing, (fill, tail) = np.isnan(values), np.zeros((2, len(values)))
+    if not affine:
+        fill = np.nan_to_num(np.median(values, axis=1))
+        for row in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
+            fill[row] = np.median(values[row, ~missing[row]])
+    np.copyto(values, fill[:, None], where=missing)
+    kurtosis = np.zeros(len(values)) if affine else _kurtosis(values)
+    for row in np.flatnonzero(kurtosis >= _HEAVY_KURTOSIS):
+        # A logarithm in the unit of a typical value is taken where that tames the tail.
+        unit = max(float(np.median(np.abs(values[row, values[row] != 0]))), 1e-30)
+        if _kurtosis(tamed := _tamed(values[row], unit)) < 0.8 * kurtosis[row]:
+            tail[row], values[row] = unit, tamed
+    center, varied = values.mean(axis=1), np.ptp(values, axis=1) > 0
+    # A feature that never varied is left at its own size, whatever it does later.
+    scale = np.where(varied, np.maximum(values.std(axis=1), 1e-30), np.maximum(np.abs(center), 1.0))
+    return np.array([fill, tail, center, scale])
 
 
 def _tamed(values: np.ndarray, unit: np.ndarray | float) -> np.ndarray:
     return np.copysign(np.log1p(np.minimum(np.abs(values) / unit, np.finfo(np.float32).max)), values)
 
 
-def _tail_unit(values: np.ndarray) -> float:
-    """A typical size of `values` if a logarithm in that unit would tame their tail, else 0."""
-    kurtosis = _kurtosis(values)
-    if kurtosis < _HEAVY_KURTOSIS:
-        return 0.0
-    unit = max(float(np.median(np.abs(values[values != 0]))), 1e-30)
-    return unit if _kurtosis(_tamed(values, unit)) < 0.8 * kurtosis else 0.0
-
-
-def _kurtosis(values: np.ndarray) -> float:
-    squares = np.square(values - values.mean())
-    variance = squares.mean()
-    return float(np.square(squares / variance).mean()) if variance else 0.0
+def _kurtosis(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, and 0 where the values never vary."""
+    squares = np.square(values - values.mean(axis=-1, keepdims=True))
+    variance = squares.mean(axis=-1, keepdims=True)
+    return np.square(squares / np.where(variance > 0, variance, 1)).mean(axis=-1)

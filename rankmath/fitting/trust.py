@@ -12,7 +12,7 @@ from rankmath.fitting.losses import Evaluation, RankNet
 from rankmath.pairs import Pairs
 
 # The prior's mean and precision, in log-odds for one standard deviation of a part's scores.
-PEOPLE_PRIOR, SOURCE_PRIOR, RANKING_PRIOR = (0.45, 25.0), (0.15, 6.0), (0.05, 12.0)
+PEOPLE_PRIOR, SOURCE_PRIOR, RANKING_PRIOR = (0.35, 25.0), (0.15, 10.0), (0.07, 30.0)
 # After this many answers, a model of people is expected to have half of its strength.
 HALFWAY_ANSWERS = 15
 # A part with less than this share would only slow the ranker down.
@@ -37,6 +37,19 @@ def trust(scores: np.ndarray, answers: Pairs, priors: np.ndarray) -> np.ndarray:
             break
         kept[weakest], multiples[weakest] = False, 0
     return multiples
+
+
+def settled(multiples: np.ndarray) -> np.ndarray:
+    """`multiples`, people's first, with the rest shrunk again by as far as they fall short of people's.
+
+    A small multiple is as often luck as not, and luck is never negative here. The total stays the same.
+    """
+    weak = multiples[1:].sum()
+    if not 0 < weak < multiples[0]:
+        return multiples
+    rest = multiples[1:] * weak / multiples[0]
+    rest[rest < _LEAST_SHARE * multiples.sum()] = 0
+    return np.array([multiples.sum() - rest.sum(), *rest])
 
 
 def agreement(scores: np.ndarray, answers: Pairs) -> float | None:
