@@ -14,6 +14,8 @@ from training.serving.exports import export_model
 from training.serving.ranking import rank
 from training.serving.served import load_model
 
+pytestmark = pytest.mark.slow
+
 ROWS = list(graded_rows(queries=45))
 
 
