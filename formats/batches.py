@@ -1,80 +1,117 @@
 """The one path from any format's table to records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from . import cells, contents, judgments, kinds, limits
+from . import cells, contents, doubts, judgments, known, limits, objects, times
 from .answers import AnswerValues
 from .columns import Column, Columns, KnownFields
 from .mapping import DECIMAL_MARKS, Mapping
 from .problems import BadFile, counted_in, located
 from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform
+from .reshaping import reshaped
+from .roles import QUERY_ROLES, Roles
+from .survey import Survey
 
 Features = tuple[list[str], np.ndarray]
 IMPORTED_RANK = "imported rank"
 _IDS = ("query_id", "doc_id", "left", "right", "group")
 _TEXT_LIMITS = {
     **dict.fromkeys(("query", "context", "comment", "reason"), limits.QUERY_CHARACTERS),
-    **dict.fromkeys(("system", "run_name", "annotator"), limits.NAME_CHARACTERS),
+    **dict.fromkeys(
+        ("system", "left_system", "right_system", "run_name", "annotator"), limits.NAME_CHARACTERS
+    ),
 }
 _NUMBERS = ("rank", "run_score", "probability", "steps", "seconds")
+_ANSWERS = ("grade", "choice", "annotator_answers")
+_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 5, 20, 80
 
 
 class Reader:
     """Reads a table once. `describe` says what was understood so far, also after a refusal."""
 
-    def __init__(self, table: Table, mapping: Mapping, known: KnownFields) -> None:
-        self.table = table
+    def __init__(self, table: Table, mapping: Mapping, known_fields: KnownFields) -> None:
+        self.table, self._known_fields = table, known_fields
+        self._mapping = mapping = mapping.of(table.name)
         self.rows = self.unanswered = 0
-        self._answers = AnswerValues(mapping.values)
-        self._numbers = cells.Numbers(
-            DECIMAL_MARKS.get(mapping.decimal, ""), point_may_group=table.point_may_group
-        )
-        self._mapping = mapping
-        self._rank_is_by_system: bool | None = None
         self._feature_ids = contents.FeatureIds()
-        with located(table.name), counted_in(table.unit):
-            self._sample = self._first_frame()
-            self.columns = Columns(table, self._sample, mapping, known)
-            self.columns.meet(self._sample)
-        self._split = mapping.split or kinds.split_in_name(table, list(self.columns.all))
+        self._survey = Survey(self._frames(), whole=not table.ignores_the_rest)
+        self._roles = Roles(table, self._survey, mapping)
+        self.columns = Columns(self._roles, mapping, known_fields)
+        self._answers = AnswerValues(table.values | mapping.values)
+        mark = DECIMAL_MARKS.get(mapping.decimal, "")
+        self._numbers = cells.Numbers(mark, point_may_group=table.point_may_group)
+        self._date_order, self._rank_is_by_system = mapping.dates, False
 
-    def _first_frame(self) -> pl.DataFrame:
-        frame = pl.DataFrame(schema={LINE: pl.Int64})
-        for frame in self.table.frames:
-            if len(frame):
-                break
-        return frame
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        known.apply_rules(self.table)
+        for frame in reshaped(self.table, self._mapping):
+            yield self._without_blank_rows(frame)
 
     def turn(self) -> int:
-        """When to read it among others."""
+        """When to read it among others: documents first, and queries by id and text before either alone."""
         if self.columns.kind == "documents":
             return 0
-        return 1 if self.columns.having("query_id") else 2
+        return 3 if not self._roles.having("query_id") else 1 if self._roles.having("query") else 2
+
+    def check_opened(self) -> None:
+        if problem := self.table.doubt or self._survey.problem:
+            with located(self.table.name), counted_in(self.table.unit):
+                raise problem
+
+    def check(self) -> None:
+        """Refuses what the survey found wrong or unclear."""
+        self.check_opened()
+        with located(self.table.name), counted_in(self.table.unit):
+            if len(self._survey.first):
+                self.columns.check()
+                doubts.check(self._roles, self.columns, self._mapping, self._known_fields)
+            elif not self.table.may_be_empty:
+                raise BadFile("The file has no rows of data.")
+
+    def fraction_read(self) -> float:
+        """The file itself has been read as far as the survey went."""
+        return self.table.fraction_read() * min(self.rows / max(self._survey.rows, 1), 1)
+
+    def close(self) -> None:
+        self._survey.close()
 
     def batches(self) -> Iterator[Batch]:
+        # Tables that were read since this one was opened may have added fields.
+        self.columns = Columns(self._roles, self._mapping, self._known_fields)
+        self.check()
+        self._settle_readings()
         with located(self.table.name), counted_in(self.table.unit):
-            if len(self._sample):
-                kinds.check_complete(self.table, self.columns.kind, self.columns.roles())
-            frame: pl.DataFrame | None = self._sample
-            self._sample = self._sample.clear()
-            while frame is not None:
-                self.columns.meet(frame)
-                if len(frame := self._without_blank_rows(frame)):
+            for frame in self._survey.frames():
+                if len(frame):
+                    self.columns.meet(frame)
                     self.rows += len(frame)
                     yield self._batch(frame)
-                frame = next(self.table.frames, None)
-            if not self.rows and not self.table.may_be_empty:
-                raise BadFile("The file has no rows of data.")
-            for column in self.columns.having("grade"):
+            for column in self.columns.having("grade", "annotator_answers"):
                 self._answers.check_grades(column.header)
+
+    def _settle_readings(self) -> None:
+        """What one cell cannot say of itself, and the others of its table can."""
+        survey, roles = self._survey, self._roles
+        numeric = _numeric(self.columns.all.values())
+        self._numbers.settle(
+            survey.sample, sorted(name for name in numeric if pl.String in survey.dtypes[name])
+        )
+        for header in roles.having("given_at"):
+            self._date_order = self._date_order or times.date_order(survey.column(header))
+        if (system := roles.having("system")) and (rank := roles.having("rank")):
+            self._rank_is_by_system = survey.varies(system[0], [*roles.having("query_id", "query"), *rank])
 
     def describe(self) -> dict[str, Any]:
         notes = list(self.table.notes)
+        notes += [f"Rows left out because {why}: {count:,}." for why, count in (+self.table.left_out).items()]
+        is_answered = self._roles.having("choice", "probability", "annotator_answers")
+        if self._roles.winner and self.columns.kind == "preferences" and not is_answered:
+            notes.append(f"The {self._roles.winner} document wins in every row.")
         if self._numbers.mark == ",":
             notes.append("Numbers were read with a decimal comma.")
         if self._answers.negative_grades:
@@ -84,17 +121,34 @@ class Reader:
         return {
             "name": self.table.name,
             "format": self.table.format,
-            "kind": self.columns.kind,
+            "kind": self.columns.kind if self.columns.all else "",
             "rows": self.rows,
             "columns": [asdict(column) for column in self.columns.all.values()],
             "values": self._answers.taken,
             "notes": notes,
+            **self._first_rows(),
         }
+
+    def _first_rows(self) -> dict[str, Any]:
+        """A sheet's rows as written. Other tables have their headers for a first row."""
+        rows, header_row = self.table.top_rows, self.table.header_row
+        if not rows:
+            first = self._survey.first.drop(LINE).head(_SHOWN_ROWS)[:, :_SHOWN_COLUMNS]
+            rows = (
+                [first.columns, *map(list, zip(*map(cells.text, first), strict=True))] if first.width else []
+            )
+        shown = [
+            [(cell or "")[:_SHOWN_CHARACTERS].replace("\0", "") for cell in row[:_SHOWN_COLUMNS]]
+            for row in rows[: min(header_row or 1, 30) + _SHOWN_ROWS]
+        ]
+        return {"first_rows": shown, "header_row": header_row}
 
     def _without_blank_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         rest = frame
         for name in frame.columns:
-            if name != LINE and len(rest):
+            if rest.is_empty():
+                return frame
+            if name != LINE:
                 written = cells.text(rest[name])
                 # Files joined end to end repeat their header.
                 rest = rest.filter(written.is_null() | (written == name))
@@ -103,12 +157,14 @@ class Reader:
     def _batch(self, frame: pl.DataFrame) -> Batch:
         present = set(frame.columns)
         used = [c for c in self.columns.all.values() if c.role != "ignore" and c.header in present]
+        frame = frame.with_columns(
+            objects.as_texts(frame[c.header]) for c in used if frame[c.header].dtype == pl.Binary
+        )
         for column in used:
             if column.type != "number" and not frame[column.header].dtype.is_numeric():
                 has_nul = cells.text(frame[column.header]).str.contains("\0", literal=True)
                 cells.refuse(frame, column.header, has_nul, "The text holds a NUL character.")
-        numeric = [c.header for c in used if c.type == "number" or c.role in (*_NUMBERS, "grade")]
-        self._numbers.settle(frame, numeric)
+        self._numbers.settle(frame, _numeric(used))
         header = {column.role: column.header for column in used}
         rows = self._named_cells(frame, header)
         is_documents = self.columns.kind == "documents"
@@ -129,16 +185,49 @@ class Reader:
         batch = Batch(
             queries=conform(rows, QUERIES).unique(QUERIES.names()[1:], keep="first", maintain_order=True)
         )
-        if self.columns.kind != "queries":
+        if self.columns.kind == "queries":
+            return batch
+        if (is_bare := self._has_only_a_query(frame, used)).any():
+            frame, rows = frame.filter(~is_bare), rows.filter(~is_bare)
+        if len(rows):
             features = self._features(frame, rows, [column for column in used if column.packed])
             rows = self._with_document_ids(frame, rows, header, features)
-            if self.columns.kind == "preferences" or "grade" in header or "choice" in header:
-                always = "left" if kinds.is_chosen_and_rejected(self.columns.roles()) else None
-                batch.judgments = judgments.read(frame, rows, header, self._answers, self._numbers, always)
-                self.unanswered += len(rows) - len(batch.judgments)
+            if self.columns.kind == "preferences" or header.keys() & _ANSWERS:
+                batch.judgments = self._judgments(frame, rows, header)
             batch.candidates = self._candidates(rows)
             batch.feature_names, batch.features = features or ([], None)
         return batch
+
+    def _has_only_a_query(self, frame: pl.DataFrame, used: list[Column]) -> pl.Series:
+        """Such a row lists a query that has no candidates yet."""
+        is_bare = pl.repeat(not self.table.sparse, len(frame), eager=True)
+        for column in used:
+            if not is_bare.any():
+                break
+            if column.role not in QUERY_ROLES:
+                is_bare &= cells.text(frame[column.header]).is_null()
+        return is_bare
+
+    def _judgments(self, frame: pl.DataFrame, rows: pl.DataFrame, header: dict[str, str]) -> pl.DataFrame:
+        role = "choice" if self.columns.kind == "preferences" else "grade"
+        parts = [
+            (
+                rows.with_columns(annotator=pl.lit(column.header[: limits.NAME_CHARACTERS])),
+                {role: column.header},
+            )
+            for column in self.columns.having("annotator_answers")
+            if column.header in frame.columns
+        ]
+        if not parts or role in header:
+            parts.append((rows, {}))
+        winner = self._roles.winner or None if role == "choice" else None
+        found = [
+            judgments.read(frame, part, header | answer, self._answers, self._numbers, winner)
+            for part, answer in parts
+        ]
+        judged = pl.concat(found)
+        self.unanswered += len(rows) - (judged["line"].n_unique() if len(found) > 1 else len(judged))
+        return judged
 
     def _named_cells(self, frame: pl.DataFrame, header: dict[str, str]) -> pl.DataFrame:
         """A column for each role that one column can have, null where the table has none."""
@@ -150,7 +239,7 @@ class Reader:
             },
             **dict.fromkeys(_NUMBERS, self._numbers.read),
             "tags": lambda frame, name: cells.tags(frame[name]),
-            "given_at": cells.times,
+            "given_at": lambda frame, name: times.read(frame, name, self._date_order),
             "split": self._answers.splits,
             "annotator_kind": self._answers.annotator_kinds,
         }
@@ -168,7 +257,10 @@ class Reader:
         )
         return rows.with_columns(
             query_id=self._mapping.query_prefix + pl.col("query_id"),
-            split=pl.col("split").fill_null(pl.lit(self._split, pl.String)),
+            query=pl.col("query").fill_null(pl.lit(self._mapping.query or None, pl.String)),
+            split=pl.col("split").fill_null(
+                pl.lit(self._mapping.split or self.table.split or None, pl.String)
+            ),
             annotator=pl.col("annotator").fill_null(pl.lit(self._mapping.annotator or None, pl.String)),
             annotator_kind=pl.col("annotator_kind").fill_null(
                 pl.lit(self._mapping.annotator_kind or None, pl.String)
@@ -203,7 +295,7 @@ class Reader:
         return rows.with_columns(left="doc_id", right=pl.lit(None, pl.String))
 
     def _features(self, frame: pl.DataFrame, rows: pl.DataFrame, columns: list[Column]) -> Features | None:
-        if "run_score" in self.columns.roles().values():
+        if self._roles.having("run_score"):
             return [f"{rows['run_name'][0]} score"], rows.select("run_score").to_numpy().astype(np.float32)
         if columns:
             matrix = self._numbers.matrix(frame, [column.header for column in columns])
@@ -211,19 +303,23 @@ class Reader:
         return ([], np.zeros((len(frame), 0), np.float32)) if self.table.sparse else None
 
     def _candidates(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self._rank_is_by_system is None and rows["rank"].is_not_null().any():
-            places = rows.select("query_id", "query", "rank", "system", "doc_id").drop_nulls("rank").unique()
-            self._rank_is_by_system = (
-                places.drop("doc_id").n_unique() > places.drop("doc_id", "system").n_unique()
-            )
         ranking = pl.coalesce(
-            "run_name", pl.when(bool(self._rank_is_by_system)).then("system"), pl.lit(IMPORTED_RANK)
+            "run_name", pl.when(self._rank_is_by_system).then("system"), pl.lit(IMPORTED_RANK)
         )
         score = pl.coalesce("run_score", -pl.col("rank"))
         lefts = rows.with_columns(
-            doc_id="left", score=score, ranking=pl.when(score.is_not_null()).then(ranking)
+            doc_id="left",
+            system=pl.coalesce("left_system", "system"),
+            score=score,
+            ranking=pl.when(score.is_not_null()).then(ranking),
         )
         rights = rows.drop_nulls("right").select(
-            "line", "query_id", "query", doc_id="right", content="right_content"
+            "line", "query_id", "query", doc_id="right", content="right_content", system="right_system"
         )
         return pl.concat([conform(lefts, CANDIDATES), conform(rights, CANDIDATES)])
+
+
+def _numeric(columns: Iterable[Column]) -> list[str]:
+    return [
+        c.header for c in columns if c.type == "number" or c.role in (*_NUMBERS, "grade", "annotator_answers")
+    ]

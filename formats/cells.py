@@ -1,14 +1,12 @@
-"""Columns of cells as ids, text, numbers and times, or a refusal that names the first bad cell."""
+"""Columns of cells as ids, text and numbers, or a refusal that names the first bad cell."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 import numpy as np
 import polars as pl
 
 from .mapping import STAND_INS
-from .problems import BadFile, quote
+from .problems import BadFile, Remedy, quote
 from .records import LINE
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "?"]
@@ -16,15 +14,24 @@ _TRUTH = {"true": "1", "false": "0"}
 _GROUPS = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACES = " \u00a0\u202f'"
-_EARLIEST, _LATEST = datetime(1971, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+_SAY_THE_MARK = [
+    Remedy("The decimal mark is a point: 1.5", {"decimal": "point"}),
+    Remedy("The decimal mark is a comma: 1,5", {"decimal": "comma"}),
+]
 
 
-def refuse(frame: pl.DataFrame, column: str | None, bad: pl.Series, cause: str) -> None:
+def refuse(
+    frame: pl.DataFrame, column: str | None, bad: pl.Series, cause: str, remedies: Sequence[Remedy] = ()
+) -> None:
     """Raise for the first row where `bad` holds. `{}` in `cause` stands for that row's cell."""
     if bad.any():
         row = int(bad.arg_true()[0])
-        value = quote(frame[column][row]) if column else ""
-        raise BadFile(cause.replace("{}", value), line=frame[LINE][row], column=column)
+        value = quote(text(frame[column].slice(row, 1))[0] or "") if column else ""
+        raise BadFile(cause.replace("{}", value), line=frame[LINE][row], column=column, remedies=remedies)
+
+
+def ignoring(column: str) -> Remedy:
+    return Remedy(f"Ignore {quote(column)}", {"columns": {column: "ignore"}})
 
 
 def text(cells: pl.Series) -> pl.Series:
@@ -82,17 +89,14 @@ def _with_mark(cells: pl.Series, mark: str) -> pl.Series:
 
 
 def is_numeric(cells: pl.Series) -> bool | None:
-    """Whether most cells are numbers, so that the rest are mistakes. None if all are missing."""
-    if cells.dtype.is_numeric():
-        return True
-    if cells.null_count() < len(cells) and isinstance(cells.dtype, pl.List):
-        return False
+    """Whether most cells of text are numbers, so that the rest are mistakes. None if all are missing."""
     tidy = cells.drop_nulls().head(1000)
-    if tidy.dtype != pl.String or tidy.cast(pl.Float64, strict=False).fill_nan(None).has_nulls():
+    if tidy.cast(pl.Float64, strict=False).fill_nan(None).has_nulls():
         tidy = _tidy(tidy).drop_nulls()
     if tidy.is_empty():
         return None
-    if tidy.str.contains(r"^0\d+$").any():
+    # A code with a leading zero, or with more digits than a number keeps.
+    if tidy.str.contains(r"^0\d+$|^\d{17,}$|^9\d{15}$").any():
         return False
     return 2 * are_numbers(tidy).sum() > len(tidy)
 
@@ -125,16 +129,16 @@ class Numbers:
                     self.mark = "." if votes > 0 else ","
 
     def matrix(self, frame: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
-        """Columns as float32, with NaN where a cell is missing."""
+        """Columns as floats, with NaN where a cell is missing."""
         simple = [name for name in columns if self._is_simple(frame[name])]
-        cast = frame.select(pl.col(simple).cast(pl.Float32, strict=False)).to_dict() if simple else {}
+        cast = frame.select(pl.col(simple).cast(pl.Float64, strict=False)).to_dict() if simple else {}
         for name in columns:
             if name not in cast or cast[name].null_count() != frame[name].null_count():
-                cast[name] = self.read(frame, name).cast(pl.Float32)
+                cast[name] = self.read(frame, name)
         matrix = pl.DataFrame([cast[name].alias(name) for name in columns]).to_numpy(order="c")
-        if (infinite := np.isinf(matrix)).any():
-            column = int(np.argwhere(infinite)[0, 1])
-            refuse(frame, columns[column], pl.Series(infinite[:, column]), _TOO_LARGE)
+        if max(np.fmax.reduce(matrix, axis=None), -np.fmin.reduce(matrix, axis=None)) > _LARGEST:
+            for name in columns:
+                self.read(frame, name)  # Names the cell.
         return matrix
 
     def read(self, frame: pl.DataFrame, column: str) -> pl.Series:
@@ -145,15 +149,12 @@ class Numbers:
             tidy = _tidy(cells)
             if not self.mark:
                 doubtful = tidy.str.contains(_EITHER) & (tidy.str.contains(",") | self._point_may_group)
-                cause = (
-                    "{} could be a decimal or thousands. Say whether the decimal mark is a point or a comma."
-                )
-                refuse(frame, column, doubtful, cause)
+                refuse(frame, column, doubtful, "{} could be a decimal or thousands.", _SAY_THE_MARK)
             numbers = _with_mark(tidy, self.mark or ".")
-            cause = "{} is not a number, as this column's other cells are. Correct it, or map the column."
-            refuse(frame, column, numbers.is_null() & tidy.is_not_null(), cause)
+            cause = "{} is not a number, as this column's other cells are."
+            refuse(frame, column, numbers.is_null() & tidy.is_not_null(), cause, [ignoring(column)])
         numbers = numbers.fill_nan(None)
-        refuse(frame, column, numbers.abs() > float(np.finfo(np.float32).max), _TOO_LARGE)
+        refuse(frame, column, numbers.abs() > _LARGEST, _TOO_LARGE)
         return numbers
 
     def _is_simple(self, cells: pl.Series) -> bool:
@@ -161,33 +162,5 @@ class Numbers:
         return cells.dtype.is_numeric() or (cells.dtype == pl.String and point)
 
 
+_LARGEST = float(np.finfo(np.float32).max)
 _TOO_LARGE = "{} is infinite or too large. Leave the cell empty if the value is missing."
-
-
-def times(frame: pl.DataFrame, column: str) -> pl.Series:
-    cells = text(frame[column])
-    parsed = {cell: _time(cell) for cell in cells.drop_nulls().unique()}
-    moments = pl.Series([parsed.get(cell) for cell in cells], dtype=pl.Datetime("us", "UTC"))
-    cause = (
-        "{} is not a time that can be read one way only. Write 2024-01-31T09:30:00Z, or ignore the column."
-    )
-    refuse(frame, column, moments.is_null() & cells.is_not_null(), cause)
-    return moments
-
-
-def _epoch(cell: str) -> datetime:
-    seconds = float(cell)
-    return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
-
-
-def _time(cell: str) -> datetime | None:
-    """ISO 8601, seconds or milliseconds since 1970, or Mechanical Turk's dates. UTC by default."""
-    for parse in (_epoch, datetime.fromisoformat, parsedate_to_datetime):
-        try:
-            moment = parse(cell.removesuffix(" UTC"))
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        except (ValueError, OverflowError, OSError):
-            continue
-        if _EARLIEST <= moment <= _LATEST:
-            return moment
-    return None

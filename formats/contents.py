@@ -55,7 +55,7 @@ def feature_digests(names: list[str], features: np.ndarray) -> Keys:
     weights, digests = np.array(salts, np.uint64), np.zeros(len(features), np.uint64)
     for start in range(0, len(features), _ROWS_IN_CACHE):
         rows = slice(start, start + _ROWS_IN_CACHE)
-        bits = (np.nan_to_num(features[rows]) + np.float32(0)).view(np.uint32)
+        bits = (np.nan_to_num(features[rows].astype(np.float32, copy=False)) + np.float32(0)).view(np.uint32)
         digests[rows] = mix(bits * weights).sum(axis=1)
     return digests
 

@@ -8,14 +8,12 @@ from itertools import chain
 
 import polars as pl
 
-from . import headers, limits
+from . import limits, top_rows
 from .mapping import Mapping
 from .problems import BadFile
-from .records import LINE, Table, gathered, rows_a_batch
+from .records import LINE, Table, gathered, no_rows, rows_a_batch
 from .text import Text, too_long
 
-SEPARATORS = ",\t;|"
-_TITLE_LINES = 30
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARD = r"^'[@+\-=|%]"
 
@@ -23,34 +21,29 @@ csv.field_size_limit(limits.RECORD_CHARACTERS)
 
 
 def read(name: str, text: Text, mapping: Mapping) -> Table:
-    lines = [text.line() for _ in range(_TITLE_LINES)]
-    separator = max(SEPARATORS, key=lambda each: _fitness(lines, each, mapping))
-    skipped = headers.header_row([_cells(line, separator) for line in lines], mapping)
+    lines = [text.line() for _ in range(top_rows.needed(mapping))]
+    separator = top_rows.separator(lines, mapping)
+    table = Table(name, "csv", iter(()), text.fraction_read, point_may_group=separator == ";")
+    table.top_rows = top_rows.split(lines, separator)
+    table.header_row, table.doubt = top_rows.find_header(table.top_rows, mapping)
     text.rewind()
-    for _ in range(skipped):
-        text.line()
-    _, cells = next(_records(skipped + 1, text.line(), text, separator), (0, []))
-    names = headers.name_columns(cells, skipped + 1)
-    frames = gathered(_frames(text, separator, names))
-    return Table(name, "csv", frames, text.fraction_read, point_may_group=separator == ";")
+    table.frames = gathered(_frames(table, text, separator, table.header_row))
+    return table
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])[: limits.COLUMNS + 1]
-
-
-def _fitness(lines: list[str], separator: str, mapping: Mapping) -> tuple[int, int]:
-    rows = [_cells(line, separator) for line in lines]
-    header = rows[headers.header_row(rows, mapping)]
-    return headers.recognised(header, mapping) if len(header) > 1 else 0, len(header)
-
-
-def _frames(text: Text, separator: str, names: list[str]) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame(schema={LINE: pl.Int64, **dict.fromkeys(names, pl.String)})
+def _frames(table: Table, text: Text, separator: str, header_row: int) -> Iterator[pl.DataFrame]:
+    if header_row:
+        for _ in range(header_row - 1):
+            text.line()
+        _, cells = next(_records(header_row, text.line(), text, separator, 0), (0, []))
+        names = top_rows.name_columns(cells, header_row)
+    else:
+        names = top_rows.number_columns(table.top_rows)
+    yield no_rows(names)
     for first, block in text.blocks():
         frame = _parse_regular(first, block, separator, names)
         if frame is None:
-            frame = _parse_any(first, block, text, separator, names)
+            frame = _parse_any(first, block, text, separator, names, table.has_short_rows)
         if re.search(_GUARD[1:], block) or text.lines_read >= first + block.count("\n"):
             frame = pl.DataFrame([_unguarded(cells) for cells in frame])
         yield from frame.iter_slices(rows_a_batch(len(names)))
@@ -74,7 +67,7 @@ def _parse_regular(first: int, block: str, separator: str, names: list[str]) -> 
         separators = int(
             records.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True).sum()
         )
-    if len(names) < 2 or separators != lines * (len(names) - 1):
+    if len(names) < 2 or separator == " " or separators != lines * (len(names) - 1):
         return None
     schema = {f"c{index}": pl.String for index in range(len(names))}
     try:
@@ -88,18 +81,20 @@ def _parse_regular(first: int, block: str, separator: str, names: list[str]) -> 
     return frame.with_columns(pl.int_range(first, first + len(frame)).alias(LINE))
 
 
-def _parse_any(first: int, block: str, text: Text, separator: str, names: list[str]) -> pl.DataFrame:
+def _parse_any(
+    first: int, block: str, text: Text, separator: str, names: list[str], may_be_short: bool
+) -> pl.DataFrame:
     """The thorough way: line breaks in cells, blank lines, stray quotes, and the line of any fault."""
     width = len(names)
     named = max(
         (index + 1 for index, name in enumerate(names) if not name.startswith("Unnamed: ")), default=0
     )
     numbers, rows = [], []
-    for line, row in _records(first, block, text, separator):
+    for line, row in _records(first, block, text, separator, width):
         if len(row) != width:
             if not "".join(row).strip():
                 continue
-            if len(row) < named or "".join(row[width:]).strip():
+            if (len(row) < named and not may_be_short) or "".join(row[width:]).strip():
                 raise BadFile(
                     f"This row has {len(row)} cells, and the header has {width}. "
                     "A cell that holds the separator must be in double quotes.",
@@ -113,30 +108,38 @@ def _parse_any(first: int, block: str, text: Text, separator: str, names: list[s
     return pl.DataFrame([*series, pl.Series(LINE, numbers, pl.Int64)])
 
 
-def _records(first: int, block: str, text: Text, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The records that start in a block, each with its line. The last may run on past the block's end."""
-    size = block.count("\n") + (bool(block) and not block.endswith("\n"))
+def _records(
+    first: int, block: str, text: Text, separator: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The records that start in a block, each with its line. The last may run on past the block's end.
+
+    Many tools write TSV with no quoting, so there a quote is plain text unless it makes a proper cell.
+    """
+    end = first + block.count("\n") + (bool(block) and not block.endswith("\n"))
+    lines = chain(io.StringIO(block), iter(text.line, ""))
     record: list[str] = []
-    length = 0
+    put_back: list[str] = []
+    start, length = first, 0
 
-    def lines() -> Iterator[str]:
+    def next_line() -> str:
         nonlocal length
-        for line in chain(io.StringIO(block), iter(text.line, "")):
-            record.append(line)
-            length += len(line)
-            if length > limits.RECORD_CHARACTERS:
-                raise too_long(start)
-            yield line
+        line = put_back.pop() if put_back else next(lines, "")
+        if separator == "\t" and len(record) == 1 and record[0].count("\t") == line.count("\t") == width - 1:
+            put_back.append(line)
+            raise csv.Error("Both lines are whole rows, so the open quote is text.")
+        if (length := length + len(line)) > limits.RECORD_CHARACTERS:
+            raise too_long(start)
+        record.extend(filter(None, [line]))
+        return line
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
-    while reader.line_num < size:
-        start, length = first + reader.line_num, 0
-        record.clear()
+    reader = csv.reader(iter(next_line, ""), delimiter=separator, skipinitialspace=True, strict=True)
+    while start < end or put_back:
         try:
             yield start, next(reader)
         except csv.Error:
-            # Many tools write TSV with no quoting, so there a quote may be plain text.
             if separator != "\t" or len(record) > 1:
                 cause = "A double quote opens a cell here and does not close it where the cell ends."
                 raise BadFile(f'{cause} Inside a quoted cell, write a quote as "".', line=start) from None
             yield start, record[0].rstrip("\n").split("\t")
+        start, length = start + len(record), 0
+        record.clear()

@@ -1,103 +1,107 @@
-"""Which header means what, and which row is the header."""
+"""Which header means what."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
 
 from . import limits
 from .mapping import Mapping, plain
-from .problems import BadFile, quote
+from .problems import BadFile
 
-# Earlier names win where a table has two.
+# A name after the bar often means something else, so it counts only where no other does.
 _NAMES = {
-    "query_id": "queryid qid topicid questionid promptid searchid",
-    "query": "query querytext querystring searchquery searchterm question prompt keywords topic",
+    "query_id": "queryid qid topicid questionid promptid | searchid",
+    "query": "query querytext querystring searchquery searchterm question prompt | keywords topic anchor",
     "context": "context querycontext informationneed narrative",
     "group": "group querygroup",
     "tags": "querytags tags tag",
     "split": "split",
-    "doc_id": "docid documentid corpusid docno candidateid passageid pid productid itemid id doc",
-    "rank": "rank position",
-    "system": "system model engine retriever ranker run runid runname generator algorithm variant",
+    "doc_id": "docid documentid corpusid docno candidateid passageid pid productid productuid itemid "
+    "| id doc sku asin",
+    "rank": "rank docrank docposition | position",
+    "system": "system systemname modelname model engine retriever ranker run runid runname generator "
+    "algorithm variant",
     "grade": "grade relevance relevancegrade relevancelabel relevancescore label rel judgment judgement "
-    "relevant isrelevant rating",
-    "left": "left leftid leftdoc leftdocid doca docaid docida doc1 doc1id docid1 ida aid a chosenid",
-    "right": "right rightid rightdoc rightdocid docb docbid docidb doc2 doc2id docid2 idb bid b rejectedid",
-    "choice": "choice preference winner preferred vote selected answer judgment judgement label",
+    "relevant isrelevant | rating",
+    "choice": "choice preference winner preferred vote selected judgment judgement label | answer",
     "probability": "probability target softtarget prob pleft",
     "steps": "steps",
     "annotator": "annotator annotatorid worker workerid judge judgeid rater raterid assessor assessorid "
-    "labeler labeller completedby useremail user userid username",
+    "labeler labeller completedby | useremail user userid username",
     "annotator_kind": "annotatorkind annotatortype",
     "given_at": "givenat judgedat answeredat submittime submittedat timestamp createdat",
     "seconds": "seconds activeseconds worktimeinseconds leadtime",
     "comment": "comment comments note notes explanation",
     "reason": "reason",
 }
-NAMES = {role: names.split() for role, names in _NAMES.items()}
+NAMES = {role: names.replace("|", "").split() for role, names in _NAMES.items()}
+WEAK_NAMES = {name for names in _NAMES.values() for name in names.partition("|")[2].split()}
 # Always a document's text, even where every value looks like a number.
 CONTENT_NAMES = {
     *("text", "title", "body", "content", "contents", "name", "description", "snippet", "abstract"),
     *("passage", "document", "answer", "response", "url"),
 }
-_QUERY_ROLES = ("query_id", "query", "context", "group", "tags", "split")
-ANSWER_DETAILS = ("annotator", "annotator_kind", "given_at", "seconds", "comment", "reason")
-ROLES_OF_KIND = {
-    "queries": _QUERY_ROLES,
-    "documents": ("doc_id", "system"),
-    "candidates": (*_QUERY_ROLES, "doc_id", "rank", "system", "grade", "annotator", "annotator_kind"),
-    "grades": (*_QUERY_ROLES, "doc_id", "rank", "system", "grade", *ANSWER_DETAILS),
-    "preferences": (*_QUERY_ROLES, "left", "right", "choice", "probability", "steps", *ANSWER_DETAILS),
-}
-_SIDE_MARKS = [("chosen", "rejected"), ("left", "right"), ("a", "b"), ("1", "2")]
+POSITIONS = [("left", "right"), ("a", "b"), ("1", "2")]
+# The first of each is the better document.
+OUTCOMES = [
+    *(("chosen", "rejected"), ("winner", "loser"), ("positive", "negative"), ("pos", "neg")),
+    *(("better", "worse"), ("preferred", "rejected"), ("preferred", "dispreferred")),
+]
+KNOWN_NAMES = CONTENT_NAMES.union(*NAMES.values(), POSITIONS[0], *OUTCOMES)
+ID = re.compile(r"(^|[\W_])(?i:u?u?id|sku|asin)$|[a-z]I[dD]$")
+ROW_NUMBER = re.compile(r"^(unnamed\d+|index|indexlevel\d+|row|rowid|rownumber|no|)$")
+LABEL = re.compile(
+    r"relevan|grade(?!.*level)|judge?ment|annotat|labels?$|qrel|^(human|expert|gold|manual)(score|rating)?$"
+    r"|^(rater|judge|assessor|worker|labell?er|rating)s?(\d+|[a-e])(score|rating)?|^ratings"
+    r"|^(gain|target|rel|y|choice|winner|loser|preference|preferred|chosen|verdict|groundtruth)$"
+)
+# These are about the judging, and say nothing of the document.
+OF_JUDGING = {"confidence", "timespent", "timetaken", "worktime", "worktimeinseconds", "leadtime"}
 _MECHANICAL_TURK = re.compile(r"^\s*(Input|Answer)\.", re.IGNORECASE)
 
 
+class SidePair(NamedTuple):
+    """Two headers that differ only in their side, and what they hold: `text1`, `text2`, `text`."""
+
+    left: str
+    right: str
+    stem: str
+
+
+@lru_cache(2 * limits.COLUMNS)
 def key(header: str) -> str:
     """What a header is matched by."""
     return plain(_MECHANICAL_TURK.sub("", header))
 
 
-def find(headers: Sequence[str], role: str) -> str | None:
-    """The header that best names a role."""
-    keys = {key(header): header for header in reversed(headers)}
-    return next((keys[name] for name in NAMES[role] if name in keys), None)
+def claimants(headers: Sequence[str], role: str) -> list[str]:
+    """The headers that name a role, the likeliest first."""
+    found = [header for header in headers if key(header) in NAMES[role]]
+    return sorted(found, key=lambda header: (NAMES[role].index(key(header)), header))
 
 
-def mapped_roles(headers: Sequence[str], mapping: Mapping) -> dict[str, str]:
-    wanted = {plain(header): role for header, role in mapping.columns.items() if plain(header)}
-    roles = {header: mapping.columns.get(header) or wanted.get(plain(header)) for header in headers}
-    return {header: role for header, role in roles.items() if role}
+def mapped(headers: Sequence[str], said: dict[str, str]) -> dict[str, str]:
+    """What the user said of these headers, in whatever case and spacing."""
+    loosely = {plain(name): value for name, value in said.items() if plain(name) and name not in headers}
+    values = {header: said.get(header) or loosely.get(plain(header)) for header in headers}
+    return {header: value for header, value in values.items() if value}
 
 
-def recognised(headers: Sequence[str], mapping: Mapping) -> int:
-    """How many cells of a row read as headers, to find the header row under a title."""
-    known = {name for names in NAMES.values() for name in names if len(name) > 1}
-    known |= CONTENT_NAMES | {"chosen", "rejected"}
-    return len({key(header) for header in headers} & known) + len(mapped_roles(headers, mapping))
+def recognised(cells: Sequence[str], mapping: Mapping) -> int:
+    """How many cells of a row read as headers."""
+    return len({key(cell) for cell in cells} & KNOWN_NAMES) + len(mapped(cells, mapping.columns))
 
 
-def header_row(rows: Sequence[Sequence[str]], mapping: Mapping) -> int:
-    """Which of a table's first rows is its header: the first that is about as wide as the rows below."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    scores = [recognised(row, mapping) if width > 1 else 0 for row, width in zip(rows, filled, strict=True)]
-    for index, score in enumerate(scores):
-        if score >= 2 or (score and filled[index] >= max(filled)):
-            return index
-    return filled.index(max(filled))
-
-
-def name_columns(cells: Sequence[str], line: int) -> list[str]:
-    """A header row as distinct column names."""
-    if len(cells) > limits.COLUMNS:
-        raise too_many_columns(line)
-    if any("\0" in cell for cell in cells):
-        raise BadFile("A header holds a NUL character.", line=line)
-    names = [column_name(cell, index) for index, cell in enumerate(cells)]
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise BadFile(f"Two columns are named {quote(name)}. Rename or remove one.", line=line)
-    return names
+def side_pairs(headers: Sequence[str], marks: Sequence[tuple[str, str]]) -> list[SidePair]:
+    keys = {key(header): header for header in sorted(headers)}
+    pairs = {}
+    for (name, header), (left, right) in product(keys.items(), marks):
+        for found in re.fullmatch(f"(){left}(.*)", name), re.fullmatch(f"(.*){left}(id|)", name):
+            if found and (twin := keys.get(found[1] + right + found[2])):
+                pairs[header] = SidePair(header, twin, found[1] + found[2])
+    return list(pairs.values())
 
 
 def column_name(header: str, index: int = 0) -> str:
@@ -108,18 +112,3 @@ def column_name(header: str, index: int = 0) -> str:
 
 def too_many_columns(line: int | None) -> BadFile:
     return BadFile(f"There are more columns than the limit of {limits.COLUMNS:,}.", line=line)
-
-
-def side_pairs(headers: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Headers that differ only in their side, with what they hold: (`text1`, `text2`, `text`)."""
-    keys = {key(header): header for header in headers}
-    pairs = []
-    for name, header in keys.items():
-        for left, right in _SIDE_MARKS:
-            twins = [(right + name[len(left) :], name[len(left) :])] if name.startswith(left) else []
-            for ending in ("", "id"):
-                if name.endswith(left + ending):
-                    stem = name.removesuffix(left + ending)
-                    twins.append((stem + right + ending, stem + ending))
-            pairs += [(header, keys[twin], stem) for twin, stem in twins if twin in keys]
-    return list({(left, right): (left, right, stem) for left, right, stem in pairs}.values())

@@ -86,12 +86,22 @@ def columns(name: str, values: Sequence[Any], lines: Sequence[int], depth: int =
         return _columns(prefix, [value or {} for value in values], lines, depth + 1)
     if types and types <= {int, float} and (series := _numbers(name, values, types)) is not None:
         return [series]
+    if list in types and any(isinstance(v, list) and dict in map(type, v) for v in values):
+        wrapped = (value if isinstance(value, list) or not value else [value] for value in values)
+        records = [_text(value or None, line) for value, line in zip(wrapped, lines, strict=True)]
+        return [pl.Series(name, records, pl.String).cast(pl.Binary)]
     if list in types and types <= {list, str}:
         lists = [_list(value, line) for value, line in zip(values, lines, strict=True)]
         return [pl.Series(name, lists, pl.List(pl.String))]
     if types - {str}:
         values = [_text(value, line) for value, line in zip(values, lines, strict=True)]
     return [pl.Series(name, values, pl.String)]
+
+
+def as_texts(records: pl.Series) -> pl.Series:
+    """Nested records as lists of text, for a column that is read as it is."""
+    lists = [cell and _list(json.loads(cell), 0) for cell in records]
+    return pl.Series(records.name, lists, pl.List(pl.String))
 
 
 def _numbers(name: str, values: Sequence[Any], types: set[type]) -> pl.Series | None:
@@ -166,4 +176,12 @@ def members(parent: dict[str, Any], name: str, line: int) -> list[dict[str, Any]
     value = parent.get(name) or []
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise BadFile("This must be a list of objects.", line=line, column=name)
+    return value
+
+
+def member(parent: dict[str, Any], name: str, line: int) -> dict[str, Any]:
+    """A member that is an object, or absent."""
+    value = parent.get(name) or {}
+    if not isinstance(value, dict):
+        raise BadFile("This must be an object.", line=line, column=name)
     return value

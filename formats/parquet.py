@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from . import headers, limits, objects
+from . import limits, objects, top_rows
 from .problems import BadFile
 from .records import LINE, Table, rows_a_batch
 from .unpacking import Source
@@ -19,7 +19,7 @@ def read(source: Source) -> Table:
         scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False, low_memory=True)
         schema = scan.collect_schema()
         total = scan.select(pl.len()).collect().item()
-    names = headers.name_columns(schema.names(), 0)
+    names = top_rows.name_columns(schema.names(), 0)
     if total * len(names) > limits.UNPACKED_BYTES // 4:
         raise BadFile(f"The file holds more than the limit of {limits.UNPACKED_BYTES // 4:,} cells.")
     done = 0

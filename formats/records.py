@@ -1,10 +1,13 @@
 """What the readers hand on: a `Table` of cells from each format, and `Batch`es of records from each table."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+
+from .problems import BadFile
 
 # No header can have this name, since NUL is refused.
 LINE = "\0line"
@@ -17,7 +20,8 @@ BATCH_BYTES = 3 * 2**20
 class Table:
     """Frames of cells under the file's own headers, with each row's place in the `LINE` column.
 
-    A column holds text, numbers or lists of text. Later frames may bring new columns.
+    A column holds text, numbers, lists of text, or nested records as bytes of JSON. Later
+     frames may bring new columns.
     """
 
     name: str
@@ -28,6 +32,16 @@ class Table:
     # What the format itself says of its columns and its kind.
     roles: dict[str, str] = field(default_factory=dict)
     kind: str = ""
+    split: str = ""
+    values: dict[str, str] = field(default_factory=dict)
+    # The columns in which it keeps answers, whatever their names.
+    answer_columns: list[str] = field(default_factory=list)
+    # A column that is not given a role is of no use, so there is nothing to ask about it.
+    ignores_the_rest: bool = False
+    # `text1` may have been shown on the right.
+    hides_its_sides: bool = False
+    # A line may stop before its last cells.
+    has_short_rows: bool = False
     # Where semicolons part the cells, 1.234 is as likely to be a thousand and more.
     point_may_group: bool = False
     # Formats whose query ids are mere counters, so that two files can clash by accident.
@@ -36,6 +50,13 @@ class Table:
     sparse: bool = False
     may_be_empty: bool = False
     notes: list[str] = field(default_factory=list)
+    # How many rows were left out, by the reason.
+    left_out: Counter[str] = field(default_factory=Counter)
+    # A sheet's first rows as they are written, and which of them, from 1, is the header.
+    top_rows: list[list[str]] = field(default_factory=list)
+    header_row: int | None = None
+    # Raised once the table has been described, so that the user sees the columns that it is about.
+    doubt: BadFile | None = None
 
 
 QUERIES = pl.Schema(
@@ -112,6 +133,9 @@ def gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     held: list[pl.DataFrame] = []
     rows = size = 0
     for frame in frames:
+        if frame.is_empty():
+            yield frame
+            continue
         if held and (frame.schema != held[0].schema or rows + len(frame) > BATCH_ROWS or size > BATCH_BYTES):
             joined, held, rows, size = pl.concat(held, rechunk=True), [], 0, 0
             yield joined
@@ -119,6 +143,10 @@ def gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         rows, size = rows + len(frame), size + int(frame.estimated_size())
     if held:
         yield pl.concat(held, rechunk=True)
+
+
+def no_rows(names: Iterable[str] = ()) -> pl.DataFrame:
+    return pl.DataFrame(schema={LINE: pl.Int64, **dict.fromkeys(names, pl.String)})
 
 
 def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -10,11 +10,11 @@ import chardet
 import polars as pl
 
 from . import limits
-from .problems import BadFile
+from .problems import BadFile, Remedy
 from .records import LINE
 
 BLOCK_CHARACTERS = 2 * 2**20
-NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding."
+_NAME_THE_ENCODING = [Remedy("Name its encoding, such as cp1251", {"encoding": "NAME"}, template=True)]
 
 # Undecodable bytes become NUL, so that one check finds both, with the line.
 codecs.register_error("to_nul", lambda error: ("\0", error.end))
@@ -28,7 +28,9 @@ def detect_encoding(path: Path) -> str:
         sample += file.read(2**16)
     found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     if found["encoding"] is None:
-        raise BadFile(f"This is not text, or a kind of file that can be read. {NAME_THE_ENCODING}")
+        raise BadFile(
+            "This is neither text nor a kind of file that can be read.", remedies=_NAME_THE_ENCODING
+        )
     return codecs.lookup(found["encoding"]).name
 
 
@@ -91,12 +93,15 @@ class Text:
         try:
             return self._file.readline(size) if line else self._file.read(size)
         except UnicodeError as error:
-            raise BadFile(f"This is not {self.encoding} text ({error}). {NAME_THE_ENCODING}") from None
+            raise BadFile(
+                f"This is not {self.encoding} text ({error}).", remedies=_NAME_THE_ENCODING
+            ) from None
 
     def _count(self, text: str) -> None:
         if (position := text.find("\0")) >= 0:
             raise BadFile(
-                f"There is a NUL byte here, or bytes that are not {self.encoding} text. {NAME_THE_ENCODING}",
+                f"There is a NUL byte here, or bytes that are not {self.encoding} text.",
+                remedies=_NAME_THE_ENCODING,
                 line=self.lines_read + 1 + text.count("\n", 0, position),
             )
         self.lines_read += text.count("\n")
@@ -111,7 +116,5 @@ def open_text(path: Path, encoding: str = "") -> Iterator[Text]:
         text.close()
 
 
-def too_long(line: int) -> BadFile:
-    return BadFile(
-        f"A record is longer than the limit of {limits.RECORD_CHARACTERS:,} characters.", line=line
-    )
+def too_long(line: int, limit: int = limits.RECORD_CHARACTERS) -> BadFile:
+    return BadFile(f"A record is longer than the limit of {limit:,} characters.", line=line)

@@ -3,16 +3,17 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from . import headers, limits, objects
+from . import headers, limits, objects, top_rows
 from .mapping import Mapping
 from .problems import BadFile
-from .records import LINE, Table, rows_a_batch
+from .records import LINE, Table, no_rows, rows_a_batch
 from .unpacking import DAMAGED, UNREADABLE, Source, megabytes
 
 _CELL = re.compile(rb'<(?:\w+:)?c\s[^>]{0,200}?\br=["\']([A-Za-z]{1,7})(\d{1,12})["\'][^>/]{0,200}>')
@@ -36,18 +37,27 @@ def read(source: Source, mapping: Mapping) -> list[Table]:
         raise BadFile(f"The workbook is damaged or locked ({error}).") from None
     if not sheets:
         raise BadFile("The workbook is empty.")
-    tops = [[[_text(cell) for cell in row] for row in islice(sheet.iter_rows(), 30)] for sheet in sheets]
-    places = [headers.header_row(top, mapping) for top in tops]
-    scores = [headers.recognised(top[place], mapping) for top, place in zip(tops, places, strict=True)]
+    tables = [_table(f"{source.name} ({sheet.name})", sheet, mapping) for sheet in sheets]
+    scores = [_known_headers(table, mapping.of(table.name)) for table in tables]
     chosen = [index for index, score in enumerate(scores) if score >= 2] or [scores.index(max(scores))]
-    tables = []
-    for index in chosen:
-        name = source.name if len(chosen) == 1 else f"{source.name} ({sheets[index].name})"
-        frames = _frames(sheets[index], tops[index][places[index]], places[index] + 1)
-        tables.append(Table(name, "xlsx", frames, unit="row"))
-    for index in set(range(len(sheets))) - set(chosen):
-        tables[0].notes.append(f'The sheet "{sheets[index].name}" has no known headers, and was not read.')
-    return tables
+    for index in sorted(set(range(len(sheets))) - set(chosen)):
+        note = f'The sheet "{sheets[index].name}" has no known headers, and was not read.'
+        tables[chosen[0]].notes.append(note)
+    return [tables[index] for index in chosen] if len(sheets) > 1 else [replace(tables[0], name=source.name)]
+
+
+def _table(name: str, sheet: CalamineSheet, mapping: Mapping) -> Table:
+    said = mapping.of(name)
+    top = [[_text(cell) for cell in row] for row in islice(sheet.iter_rows(), top_rows.needed(said))]
+    header_row, doubt = top_rows.find_header(top, said)
+    frames = _frames(sheet, top, header_row)
+    return Table(name, "xlsx", frames, unit="row", top_rows=top, header_row=header_row, doubt=doubt)
+
+
+def _known_headers(table: Table, mapping: Mapping) -> int:
+    if not table.header_row:
+        return len(mapping.columns)
+    return headers.recognised(table.top_rows[table.header_row - 1], mapping)
 
 
 def _check_size(source: Source) -> None:
@@ -80,9 +90,11 @@ def _text(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _frames(sheet: CalamineSheet, header: list[str], header_row: int) -> Iterator[pl.DataFrame]:
-    names = headers.name_columns(header, header_row)
-    yield pl.DataFrame(schema={LINE: pl.Int64, **dict.fromkeys(names, pl.String)})
+def _frames(sheet: CalamineSheet, top: list[list[str]], header_row: int) -> Iterator[pl.DataFrame]:
+    names = (
+        top_rows.name_columns(top[header_row - 1], header_row) if header_row else top_rows.number_columns(top)
+    )
+    yield no_rows(names)
     rows = islice(sheet.iter_rows(), header_row, None)
     first = header_row + 1
     while batch := list(islice(rows, rows_a_batch(len(names)))):

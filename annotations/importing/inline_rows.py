@@ -22,10 +22,12 @@ def check_rows(project: Project, rows: list[dict[str, Any]], mapping: Mapping) -
         sent = SentRows(orjson.dumps(rows), name="rows")
         if len(rows) <= CHECKED_AT_ONCE:
             tables = RowTables({"rows": rows}, mapping, known_fields(Field.objects.visible(project)))
-            if not list(next(tables.readers()).batches()):
+            if not [batch for reader in tables.readers() for batch in reader.batches()]:
                 raise BadFile("The rows are empty.")
     except orjson.JSONEncodeError:
         raise Refusal("The rows are nested too deeply.") from None
     except BadFile as problem:
-        raise Refusal(str(problem), code="invalid") from None
+        refusal = Refusal(str(problem), code="invalid")
+        refusal.remedies = problem.offered(among_others=False)
+        raise refusal from None
     return sent

@@ -51,7 +51,8 @@ def load(source: Import, job: RunningJob, tables: Tables | None = None) -> None:
     except BadFile as problem:
         clear_rows(source)
         source.tables = loader.files.describe()
-        source.save(update_fields=["tables"])
+        source.summary = {"remedies": problem.offered(among_others=len(source.tables) > 1)}
+        source.save(update_fields=["tables", "summary"])
         raise Refusal(str(problem)) from None
     loader.publish()
 

@@ -49,6 +49,7 @@ def one_import(request: MemberRequest, project: Project, pk: int) -> HttpRespons
         "source": source,
         "changes": summary.changes(source),
         "form": form,
+        "remedies": form.remedies.items(),
         "editable": can_start_again(source),
         "published": source.status == Import.Status.PUBLISHED,
         "offer": is_on_offer(source),

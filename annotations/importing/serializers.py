@@ -10,7 +10,7 @@ from rest_framework.utils import html
 from annotations.importing.summary import CHANGES
 from annotations.models import Import
 from formats import limits
-from formats.mapping import DECIMAL_MARKS, FORMATS, KINDS, ROLES, Mapping
+from formats.mapping import LAST_HEADER_ROW, NO_HEADER, ROLES, WORDS, Mapping
 
 
 def _one_of(choices: Any, help_text: str) -> serializers.RegexField:
@@ -21,21 +21,40 @@ def _one_of(choices: Any, help_text: str) -> serializers.RegexField:
     )
 
 
-class MappingSerializer(serializers.Serializer):
+def _word(option: str, help_text: str) -> serializers.RegexField:
+    return _one_of(WORDS[option][1], help_text)
+
+
+class FileMappingSerializer(serializers.Serializer):
     columns = serializers.DictField(
         child=_one_of(ROLES, "A role."), required=False, help_text="Roles by header."
     )
     values = serializers.DictField(
         child=serializers.CharField(), required=False, help_text='Such as {"a": "left"}.'
     )
-    format = _one_of(FORMATS, "Where the content does not tell it.")
-    kind = _one_of(KINDS, "Where the columns do not tell it.")
+    format = _word("format", "Where the content does not tell it.")
+    kind = _word("kind", "Where the columns do not tell it.")
     encoding = serializers.CharField(required=False, max_length=40)
-    decimal = _one_of(DECIMAL_MARKS, "The decimal mark.")
+    separator = _word("separator", "What parts the cells.")
+    header_row = serializers.IntegerField(
+        required=False, min_value=NO_HEADER, max_value=LAST_HEADER_ROW, help_text="From 1, or 0 for none."
+    )
+    decimal = _word("decimal", "The decimal mark.")
+    dates = _word("dates", "For dates such as 01/02/2024.")
+    keep = serializers.DictField(
+        child=serializers.CharField(), required=False, help_text="Only rows with these values, by header."
+    )
+    unfold = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        max_length=limits.NESTING,
+        help_text="Columns of lists, whose every item becomes a row.",
+    )
+    winner = _word("winner", "The side that wins in every row.")
+    query = serializers.CharField(required=False, help_text="For rows that name no query.")
     annotator = serializers.CharField(required=False, max_length=limits.NAME_CHARACTERS)
-    annotator_kind = _one_of(["person", "model"], "For judgments that do not say.")
+    annotator_kind = _word("annotator_kind", "For judgments that do not say.")
     query_prefix = serializers.CharField(required=False, max_length=limits.NAME_CHARACTERS)
-    same_queries = serializers.BooleanField(required=False)
 
     def get_value(self, dictionary: Any) -> Any:
         """In a form, the mapping is one field of JSON."""
@@ -57,8 +76,15 @@ class MappingSerializer(serializers.Serializer):
         return super().to_internal_value(data)
 
 
+class MappingSerializer(FileMappingSerializer):
+    same_queries = serializers.BooleanField(required=False)
+    files = serializers.DictField(
+        child=FileMappingSerializer(), required=False, help_text="What holds for one file alone, by its name."
+    )
+
+
 class ImportOptionsSerializer(serializers.Serializer):
-    split = _one_of(["train", "test"], "For new queries whose rows do not say.")
+    split = _word("split", "For new queries whose rows do not say.")
     mapping = MappingSerializer(required=False)
     dry_run = serializers.BooleanField(
         default=False, help_text="Say what would be imported, and import nothing."
@@ -102,12 +128,22 @@ class ImportColumnSerializer(serializers.Serializer):
 
 class ImportTableSerializer(serializers.Serializer):
     name = serializers.CharField()
-    format = serializers.CharField()
-    kind = serializers.CharField()
+    format = serializers.CharField(allow_blank=True)
+    kind = serializers.CharField(allow_blank=True)
     rows = serializers.IntegerField()
     columns = ImportColumnSerializer(many=True)
     values = serializers.DictField(child=serializers.CharField(allow_null=True))
     notes = serializers.ListField(child=serializers.CharField())
+    first_rows = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField(allow_blank=True)), required=False
+    )
+    header_row = serializers.IntegerField(required=False, allow_null=True)
+
+
+class RemedySerializer(serializers.Serializer):
+    label = serializers.CharField()  # type: ignore[assignment]
+    mapping = serializers.DictField(help_text="Merge it into the mapping, and send the files again.")
+    template = serializers.BooleanField(help_text="Whether its words in capitals must be replaced first.")
 
 
 class ImportSerializer(serializers.ModelSerializer):
@@ -117,6 +153,7 @@ class ImportSerializer(serializers.ModelSerializer):
     counts = serializers.SerializerMethodField(help_text="What it added or changed, once it has ended well.")
     notes = serializers.SerializerMethodField()
     error = serializers.SerializerMethodField(help_text="The file, line, column and cause, if it failed.")
+    remedies = serializers.SerializerMethodField(help_text="The ways to settle the error.")
 
     class Meta:
         model = Import
@@ -129,6 +166,7 @@ class ImportSerializer(serializers.ModelSerializer):
             "counts",
             "notes",
             "error",
+            "remedies",
             "created_at",
             "published_at",
         ]
@@ -142,6 +180,10 @@ class ImportSerializer(serializers.ModelSerializer):
 
     def get_error(self, source: Import) -> str | None:
         return source.summary.get("error")
+
+    @extend_schema_field(RemedySerializer(many=True))
+    def get_remedies(self, source: Import) -> list[dict[str, Any]]:
+        return source.summary.get("remedies", [])
 
 
 class ImportDetailSerializer(ImportSerializer):

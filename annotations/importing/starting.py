@@ -76,7 +76,14 @@ def import_files(
     project: Project, files: Sequence[File | Path], mapping: Mapping = AS_IT_IS, *, dry_run: bool = False
 ) -> Import:
     """Imports in this process, with no worker. Raises `Refusal` if that fails."""
-    with running_jobs_here():
-        source = start_import(project, files, mapping, dry_run=dry_run)
+    source = None
+    try:
+        with running_jobs_here():
+            source = start_import(project, files, mapping, dry_run=dry_run)
+    except Refusal as refusal:
+        if source:
+            source.refresh_from_db()
+            refusal.remedies = source.summary.get("remedies", [])
+        raise
     source.refresh_from_db()
     return source

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from annotations.models import Import
-from formats.mapping import FORMATS, ROLES
+from formats.mapping import FORMAT_NAMES, ROLES
 
 # What an import counts, in the singular and the plural.
 CHANGES = {
@@ -43,8 +43,10 @@ def sentence(source: Import) -> str:
 
 
 def heading(table: dict[str, Any]) -> str:
+    if not table["kind"]:
+        return "could not be read"
     rows = f", {table['rows']:,} {'row' if table['rows'] == 1 else 'rows'}" if table["rows"] else ""
-    return f"{table['kind']}, from {FORMATS[table['format']]}{rows}"
+    return f"{table['kind']}, from {FORMAT_NAMES[table['format']]}{rows}"
 
 
 def meaning(column: dict[str, Any]) -> str:

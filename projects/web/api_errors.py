@@ -42,7 +42,10 @@ def _invalid(detail: Any) -> Response:
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
-        return Response(error_body(error.code, str(error)), status=error.status)
+        body = error_body(error.code, str(error))
+        if error.remedies:
+            body["error"]["remedies"] = error.remedies
+        return Response(body, status=error.status)
     if isinstance(error, exceptions.ValidationError | django_exceptions.ValidationError):
         return _invalid(serializers.as_serializer_error(error))
     if is_disk_full(error):

@@ -1,4 +1,5 @@
 import errno
+from typing import Any
 
 DISK_FULL = "The disk is full. Free some space, and try again."
 
@@ -13,6 +14,8 @@ class Refusal(Exception):
         super().__init__(message)
         self.code = code
         self.status = status
+        # Ways to settle it, where there are some: each has a `label`, and the part of a request that says it.
+        self.remedies: list[dict[str, Any]] = []
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -7,6 +7,9 @@ from rest_framework import serializers
 class ErrorDetailSerializer(serializers.Serializer):
     code = serializers.CharField()
     message = serializers.CharField()
+    remedies = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="For rows to import, as an import has them."
+    )
 
     def get_fields(self) -> dict[str, serializers.Field]:
         # Declared here because a serializer has a `fields` attribute of its own.

@@ -145,7 +145,7 @@ def test_label_studio_needs_its_sides_mapped(read, refusal):
     ]
     data = {"query": "desk", "doc1_id": "d1", "doc2_id": "d2", "text1": "Oak", "text2": "Pine"}
     export = json.dumps([{"data": data, "annotations": annotations}])
-    assert "doc1_id=left, doc2_id=right, text1=left_text, text2=right_text" in refusal(export)
+    assert "which fields were on the left" in refusal(export)
     columns = {"doc2_id": "left", "doc1_id": "right", "text2": "left_text", "text1": "right_text"}
     reading = read(export, columns=columns)
     assert reading.rows("judgments", "left", "annotator", "outcome", "value") == [

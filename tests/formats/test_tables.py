@@ -31,7 +31,8 @@ def test_the_columns_tell_the_kind(read, table, kind):
 def test_labels_and_systems_are_never_features_or_shown(read):
     reading = read(
         "query,doc_id,title,score,rank,grade,human_label,system,model,brand_id,zip\n"
-        "desk,1,1917,7.5,1,2,1,dense,gpt,12,01234\n"
+        "desk,1,1917,7.5,1,2,1,dense,gpt,12,01234\n",
+        columns={"human_label": "ignore"},
     )
     assert reading.roles == {
         **{"query": "query", "doc_id": "doc_id", "title": "field", "score": "feature", "rank": "rank"},
@@ -117,7 +118,7 @@ def test_choices(read, choice, judgment):
 def test_columns_and_values_can_be_mapped(read, refusal):
     table = "Suche,eins,zwei,Urteil\nq,d1,d2,1\nq,d1,d3,-1\nq,d2,d3,?\n"
     columns = {"suche": "query", "eins": "left", "zwei": "right", "Urteil": "choice"}
-    assert "Rename or map" in refusal(table)
+    assert "No column is known to be" in refusal(table)
     assert 'line 2, column "Urteil": "1" is not an answer' in refusal(table, columns=columns)
     reading = read(table, columns=columns, values={"1": "left", "-1": "right", "?": "skip"})
     assert reading.rows("judgments", "value") == [1, 0]
@@ -184,7 +185,7 @@ def test_mechanical_turk_results(read):
         ("query,left,right,choice\nq,1,1,tie\n", "same document"),
         ("query,left,right,choice\nq,b,a,a\n", "a side or a document"),
         ("query,left,right,probability\nq,1,2,60\n", "between 0 and 1"),
-        ("query,left,right,choice,given_at\nq,1,2,tie,01/02/2024\n", "one way only"),
+        ("query,left,right,choice,given_at\nq,1,2,tie,01/02/2024\n", "the day or the month first"),
         ('{"query": "q", "doc_id": "1"}\n{"query": "q", "doc_id": NaN}', "line 2: This is not valid JSON"),
         ('[\n{"query": "q", "doc_id": "1"},\n{"query": }]', "line 3: This is not valid JSON"),
         ('[{"query": "q", "doc_id": "1"}, 5]', "row 2: Each row must be an object"),

@@ -8,23 +8,29 @@ from pathlib import PurePosixPath
 import numpy as np
 import polars as pl
 
-from . import limits
-from .cells import refuse, restored_ids
-from .objects import FEATURES
-from .problems import BadFile, quote
-from .records import LINE, Table, gathered, rows_a_batch
-from .text import Text
+from .. import limits
+from ..cells import refuse, restored_ids
+from ..objects import FEATURES
+from ..problems import BadFile, quote
+from ..records import LINE, Table, gathered, rows_a_batch
+from ..text import Text
+from .signatures import NUMBER, UNJUDGED, TextFile
 
+_LINE = re.compile(rf"\S+\s+qid:\S+\s*(?:$|#|\d+:)|{NUMBER}\s+\d+:{NUMBER}(?:\s+\d+:{NUMBER})*\s*(?:#|$)")
 _QUERY_HEADER = re.compile(r"#\s*qid:(\S+?):\s*(.*?)(?:\*[\d.]+)?$")
 _FEATURE_HEADER = re.compile(r"#\s*feature (\d{1,9}):\s*(.+)$")
 _ROLES = {"qid": "query_id", "query": "query", "docid": "doc_id", "label": "grade", "split": "split"}
 
 
-def read(name: str, text: Text, group_sizes: np.ndarray | None) -> Table:
-    frames = _Reader(PurePosixPath(name).name.removesuffix(".gz"), group_sizes).frames(text)
-    table = Table(name, "letor", gathered(frames), text.fraction_read, roles=_ROLES, kind="candidates")
-    table.numbers_its_queries = table.sparse = True
-    return table
+def matches(file: TextFile) -> bool:
+    return file.group_sizes is not None or bool(_LINE.match(file.lines[0]))
+
+
+def read(file: TextFile) -> list[Table]:
+    frames = _Reader(PurePosixPath(file.name).name.removesuffix(".gz"), file.group_sizes).frames(file.text)
+    table = file.table("letor", gathered(frames), roles=_ROLES, kind="candidates", values=UNJUDGED)
+    table.numbers_its_queries = table.sparse = table.ignores_the_rest = True
+    return [table]
 
 
 def read_group_sizes(text: Text) -> np.ndarray:

@@ -1,23 +1,39 @@
 """Label Studio's JSON export: a row for each annotation, with its task's data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from . import objects
-from .json_rows import Row, array_rows
-from .problems import BadFile
-from .records import Table
-from .text import Text
+from .. import objects
+from ..json_rows import Row, items
+from ..problems import BadFile
+from ..records import Table
+from .signatures import TextFile
+
+_ROLES = {"completed_by": "annotator", "annotated_at": "given_at", "lead_time": "seconds"}
 
 
-def read(name: str, text: Text) -> Table:
-    roles = {"completed_by": "annotator", "annotated_at": "given_at", "lead_time": "seconds"}
-    frames = objects.frames(_rows(text))
-    return Table(name, "label-studio", frames, text.fraction_read, unit="task", roles=roles)
+def matches(file: TextFile) -> bool:
+    return {"*.data.", "*.annotations.*"} <= file.paths or {"data.", "annotations.*"} <= file.paths
 
 
-def _rows(text: Text) -> Iterator[Row]:
-    for number, size, task in array_rows(text):
+def is_task(row: Any) -> bool:
+    return isinstance(row, dict) and isinstance(row.get("data"), dict) and "annotations" in row
+
+
+def read(file: TextFile) -> list[Table]:
+    table = of_tasks(file.name, items(file.text, "*" if "*" in file.paths else ""))
+    table.fraction_read = file.text.fraction_read
+    return [table]
+
+
+def of_tasks(name: str, tasks: Iterable[Row]) -> Table:
+    table = Table(name, "label-studio", objects.frames(_rows(tasks)), unit="task", roles=_ROLES)
+    table.answer_columns, table.hides_its_sides = ["choice"], True
+    return table
+
+
+def _rows(tasks: Iterable[Row]) -> Iterator[Row]:
+    for number, size, task in tasks:
         if not isinstance(task, dict) or not isinstance(task.get("data"), dict):
             raise BadFile('Each task must be an object with a "data" object.', line=number)
         for annotation in objects.members(task, "annotations", number) or [{}]:
