@@ -58,6 +58,10 @@ class Reader:
             return 0
         return 3 if not self._roles.having("query_id") else 1 if self._roles.having("query") else 2
 
+    def has_met_all_columns(self) -> bool:
+        """Only rows of JSON can bring a new column after the survey."""
+        return self._survey.is_whole or self.table.format not in ("json", "jsonl")
+
     def check_opened(self) -> None:
         if problem := self.table.doubt or self._survey.problem:
             with located(self.table.name), counted_in(self.table.unit):

@@ -79,7 +79,7 @@ class Columns:
             if name != LINE and (name not in self.all or name in self._unsettled)
         ]
         for header in new:
-            if header not in self.all and not self._given_role(header) and _means_something(header):
+            if header not in self.all and not self._said_role(header) and _means_something(header):
                 remedy = Remedy("Say what it is", {"columns": {header: "ROLE"}}, template=True)
                 cause = "This column first appears here, too late to be matched by its name."
                 raise BadFile(cause, line=frame[LINE][0], column=header, remedies=[remedy])
@@ -139,11 +139,14 @@ class Columns:
                 column.role == "feature" and self.kind == "candidates" and (not known or known.packed)
             )
 
+    def _said_role(self, header: str) -> str | None:
+        if header in self._roles.survey.dtypes:
+            return self._roles.of.get(header)
+        return (self._roles.table.roles | headers.mapped([header], self._mapping.columns)).get(header)
+
     def _given_role(self, header: str) -> str:
         """The role that a header gives, or nothing where that depends on the cells."""
-        role = self._roles.of.get(header) or headers.mapped([header], self._mapping.columns).get(header)
-        if not role and header not in self._roles.survey.dtypes:
-            role = self._roles.table.roles.get(header)
+        role = self._said_role(header)
         if role or self.kind not in ("documents", "candidates"):
             return role or "ignore"
         if header.startswith((FEATURES, FIELDS)):

@@ -103,9 +103,11 @@ def _check_complete(roles: Roles, columns: Columns, mapping: Mapping) -> None:
         raise BadFile("The export does not say which fields were on the left.", remedies=_either_way(sides))
     free, sample, remedies = sorted(roles.free()), roles.survey.sample, []
     if missing[0] == "choice":
-        remedies += [
-            _taking(name, "choice") for name in free if look_like_choices(sample[name], mapping.values)
-        ]
+        answered = [name for name in free if look_like_choices(sample[name], mapping.values)]
+        remedies += [_taking(name, "choice", answered) for name in answered[:5]]
+        if len(answered) > 1:
+            each = {"columns": dict.fromkeys(answered, "annotator_answers")}
+            remedies.append(Remedy(f"Each is one annotator's answers: {listed(answered)}", each))
         remedies += [
             Remedy(f"The {side} document always wins", {"winner": side}) for side in ("left", "right")
         ]

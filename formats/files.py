@@ -69,6 +69,8 @@ def check_mapping(mapping: Mapping, readers: list[Reader]) -> None:
             raise BadFile(f"The mapping names a file {quote(file)}, and there is only {names}.")
         parts.append((meant, Mapping(**said)))
     for meant, part in parts:
+        if not all(reader.has_met_all_columns() for reader in meant):
+            continue
         found = [header for reader in meant for header in reader.columns.all]
         for name, said_of_it in (part.columns | part.keep).items():
             if said_of_it and not headers.mapped(found, {name: name}):

@@ -7,7 +7,7 @@ import polars as pl
 
 from . import headers
 from .answers import look_like_choices
-from .headers import CONTENT_NAMES, NAMES, OF_JUDGING, OUTCOMES, POSITIONS, WEAK_NAMES, key
+from .headers import CONTENT_NAMES, LABEL, NAMES, OF_JUDGING, OUTCOMES, POSITIONS, WEAK_NAMES, key
 from .mapping import REPEATABLE_ROLES, Mapping
 from .objects import FEATURES, FIELDS
 from .records import Table
@@ -73,11 +73,8 @@ class Roles:
             has_id and len(self._named("left", "right")) == 2 and answered
         ):
             return "preferences"
-        if (
-            not has_id
-            and (self._sides(POSITIONS) or self._sides(OUTCOMES))
-            and (answered or (has_query and not content))
-        ):
+        is_of_pairs = answered or not (content or (document and not has_query))
+        if is_of_pairs and not has_id and (self._sides(POSITIONS) or self._sides(OUTCOMES)):
             return "preferences"
         if not has_query:
             is_named_so = re.search("quer|topic", PurePosixPath(self.table.name).name.lower())
@@ -166,10 +163,12 @@ class Roles:
         sides = self._sides(marks)
         has_ids = self.having("left") or any(pair.stem.endswith(("id", "no")) for pair in sides)
         for pair in headers.side_pairs(self.free(), marks):
-            if pair not in sides:
-                left, right = (
-                    ("left_system", "right_system") if pair.stem in NAMES["system"] else ("ignore",) * 2
-                )
+            if pair not in sides and marks is POSITIONS and LABEL.search(key(pair.left)):
+                continue
+            if pair not in sides and pair.stem in NAMES["system"]:
+                left, right = "left_system", "right_system"
+            elif pair not in sides:
+                left = right = "ignore"
             elif pair.stem.endswith(("id", "no")) or not (has_ids or self._is_text(pair, marks)):
                 left, right = ("ignore",) * 2 if self.having("left") else ("left", "right")
             else:

@@ -28,6 +28,7 @@ class Survey:
     def __init__(self, frames: Iterator[pl.DataFrame], *, whole: bool) -> None:
         self.first = no_rows()
         self.rows = 0
+        self.is_whole = False
         self.dtypes: dict[str, set[pl.DataType]] = {}
         self.problem: BadFile | None = None
         self._rest = frames
@@ -61,6 +62,7 @@ class Survey:
             room -= int(frame.estimated_size()) + _BYTES_A_CELL * frame.width * frame.height
             if room < 0 < len(self.first):
                 return
+        self.is_whole = True
 
     def frames(self) -> Iterator[pl.DataFrame]:
         yield from self._surveyed()

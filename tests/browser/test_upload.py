@@ -17,8 +17,8 @@ def test_upload_map_import_and_withdraw(page, sign_in, live_server, engineer, pr
         {"name": "votes.csv", "mimeType": "text/csv", "buffer": content}
     )
     press("Preview")
-    expect(page.get_by_role("alert")).to_contain_text("no column is its query")
-    expect(page.get_by_role("cell", name="<b>desk</b>")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("No column is known to be the query")
+    expect(page.get_by_role("cell", name="<b>desk</b>").first).to_be_visible()
 
     page.get_by_label("Take Search as").select_option("query")
     page.get_by_label("Take Urteil as").select_option("choice")

@@ -166,3 +166,158 @@ def test_trl_preferences(read, wrap):
     contents = dict(reading.rows("candidates", "doc_id", "content"))
     assert (query, value) == ("desk", 1)
     assert "Oak" in contents[left] and "Pine" in contents[right]
+
+
+def test_quepids_older_ratings_are_an_object(read):
+    reading = read(json.dumps({"queries": [{"query": "desk", "ratings": {"007": 2}}, {"query": "rug"}]}))
+    assert reading.rows("judgments", "query", "left", "value") == [("desk", "007", 2)]
+    assert reading.rows("queries", "query") == ["desk", "rug"]
+
+
+def test_a_quepid_snapshot(read):
+    header = "Snapshot Name,Snapshot Time,Case ID,Query Text,Doc ID,Doc Position,title\n"
+    reading = read(header + "May,2024-05-01,7,desk,a,2,Oak\nMay,2024-05-01,7,rug\n")
+    assert reading.rows("candidates", "query", "content", "score") == [("desk", '{"title":"Oak"}', -2)]
+    assert reading.rows("queries", "query") == ["desk", "rug"]
+
+
+def test_a_fetched_workbench_list_by_an_llm(read):
+    ratings = [{"query": "desk", "ratings": [{"docId": "a", "rating": "0.750"}]}]
+    source = {"judgmentRatings": ratings, "name": "Shop", "type": "LLM_JUDGMENT"}
+    reading = read(json.dumps({"hits": {"hits": [{"_id": "1", "_source": source}]}}))
+    assert reading.rows("judgments", "left", "value", "annotator", "annotator_kind") == [
+        ("a", 0.75, "Shop", "model")
+    ]
+    assert read(json.dumps({"querySetQueries": [{"queryText": "tv"}]})).rows("queries", "query") == ["tv"]
+
+
+@pytest.mark.parametrize(
+    ("search", "text"),
+    [
+        ({"template_id": "t", "params": {"field": "title", "query_string": "desk"}}, "desk"),
+        ({"request": {"query": {"match": {"title": {"query": "desk", "operator": "and"}}}}}, "desk"),
+        (
+            {
+                "request": {
+                    "query": {"bool": {"must": [{"match": {"a": "desk"}}], "filter": {"match": {"b": "x"}}}}
+                }
+            },
+            "desk",
+        ),
+        ({"request": {"query": {"match_all": {}}}}, None),
+    ],
+)
+def test_the_text_of_a_rank_eval_request(read, search, text):
+    request = {"id": "r1", **search, "ratings": [{"_index": "shop", "_id": "a", "rating": 1}]}
+    assert read(json.dumps({"requests": [request]})).rows("judgments", "query_id", "query") == [("r1", text)]
+
+
+def solr_response(query):
+    found = {"id": "007", "title": ["Oak"], "score": 1.5, "[features]": "age=3.0", "_version_": 1}
+    response = {"numFound": 11, "start": 10, "docs": [found]}
+    return json.dumps({"responseHeader": {"params": {"q": query}}, "response": response})
+
+
+def test_solr_responses(read):
+    reading = read(solr_response("desk") + "\n" + solr_response("oak"))
+    assert reading.rows("candidates", "query", "doc_id", "score") == [
+        ("desk", "007", -11),
+        ("oak", "007", -11),
+    ]
+    assert (reading.contents()[0], reading.features()[0]) == ({"title": "Oak"}, {"score": 1.5, "age": 3})
+    assert read(solr_response("*:*")).contents("documents") == [{"title": "Oak"}]
+
+
+def test_an_elasticsearch_response(read):
+    log = {"_ltrlog": [{"main": [{"name": "bm25", "value": 2.5}, {"name": "exact"}]}]}
+    hit = {"_id": "007", "_score": 1.5, "_source": {"title": "Oak", "label": "Acme"}, "fields": log}
+    response = json.dumps({"took": 1, "hits": {"total": {"value": 1}, "hits": [hit]}})
+    assert read(response).contents("documents") == [{"title": "Oak", "label": "Acme"}]
+    reading = read(response, query="desk")
+    assert reading.rows("candidates", "query", "doc_id", "score") == [("desk", "007", -1)]
+    assert reading.features() == [{"score": 1.5, "bm25": 2.5, "exact": 0}]
+
+
+@pytest.mark.parametrize(
+    "topics",
+    [
+        "<top>\n<num> Number: 051\n<title> Topic: oak &amp; ash\n"
+        "<desc> Description:\nWhich\nis harder?\n</top>",
+        '<?xml version="1.0"?>\n<topics>\n<topic number="51" type="faceted"><query>oak &amp; ash</query>'
+        '<description>Which is harder?</description><subtopic number="1">Oak</subtopic></topic></topics>',
+    ],
+)
+def test_trec_topics(read, topics):
+    assert read(topics).rows("queries", "query_id", "query", "context") == [
+        ("51", "oak & ash", "Which is harder?")
+    ]
+
+
+def test_rounds_of_judging_are_not_subtopics(read):
+    assert read("1 0.5 abc 2\n1 4 def 0\n").rows("judgments", "left", "value") == [("abc", 2), ("def", 0)]
+
+
+def test_mechanical_turks_own_columns_and_short_rows(read):
+    header = "HITId,Title,Keywords,Reward,WorkerId,Input.query,Input.doc_id,Answer.q1,Approve,Reject"
+    reading = read(f"{header}\nh,Rate,search,$1,W1,desk,a,2\nh,Rate,search,$1,W2,desk,a,0,,spam\n")
+    assert reading.rows("judgments", "query", "annotator", "value") == [("desk", "W1", 2)]
+    assert reading.contents() == [None] and not reading.features()
+
+
+def test_arena_battles_with_a_column_for_each_outcome(read):
+    header = "id,model_a,model_b,prompt,response_a,response_b,winner_model_a,winner_model_b,winner_tie\n"
+    reading = read(header + '1,m,n,"[""desk""]","[""Oak""]","[""Elm""]",0,1,0\n2,m,n,rug,Same,Same,0,0,1\n')
+    assert reading.rows("judgments", "query", "value") == [("desk", 0)]
+    assert reading.rows("candidates", "system", "content") == [
+        ("m", '{"response":"Oak"}'),
+        ("n", '{"response":"Elm"}'),
+    ]
+    assert "both are the same: 1" in reading.tables[0]["notes"][0]
+
+
+def said(*texts):
+    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("row", "query"),
+    [
+        ({"chosen": said("desk", "Oak"), "rejected": said("desk", "Pine")}, "desk"),
+        (
+            {
+                "prompt": "desk",
+                "chosen": said("desk", "Oak"),
+                "rejected": said("desk", "Pine"),
+                "messages": said("desk"),
+            },
+            "desk",
+        ),
+        (
+            {"chosen": said("hi", "Yes?", "desk", "Oak"), "rejected": said("hi", "Yes?", "desk", "Pine")},
+            "User: hi\n\nAssistant: Yes?\n\nUser: desk",
+        ),
+        ({"chosen": "The desk is Oak", "rejected": "The desk is Pine"}, "The desk is"),
+        (
+            {
+                "instruction": "desk",
+                "chosen": "Oak",
+                "rejected": "Pine",
+                "score_chosen": 9,
+                "score_rejected": 2,
+            },
+            "desk",
+        ),
+    ],
+)
+def test_the_prompt_is_no_part_of_a_document(read, row, query):
+    reading = read(json.dumps(row))
+    assert reading.rows("judgments", "query", "value") == [(query, 1)]
+    assert reading.contents() == [{"text": "Oak"}, {"text": "Pine"}]
+
+
+def test_unpaired_trl_preferences_are_grades(read):
+    reading = read(json.dumps({"prompt": said("desk"), "completion": said("desk", "Oak")[1:], "label": True}))
+    assert (reading.rows("judgments", "query", "value"), reading.contents()) == (
+        [("desk", 1)],
+        [{"completion": "Oak"}],
+    )

@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
@@ -25,6 +26,28 @@ def upload(api, *contents, **options):
 
 def kept_files(settings):
     return list(settings.MEDIA_ROOT.glob("imports/*"))
+
+
+def test_a_refusal_comes_with_remedies(project, engineer, api_as, run_jobs):
+    client, address = api_as(engineer), f"/api/v1/projects/{project.slug}/imports/"
+    rows = [{"query": "q", "hits": [{"doc_id": "a", "grade": 2}]}]
+    remedy = client.post(address, {"rows": rows}, format="json").json()["error"]["remedies"][0]
+    assert (
+        client.post(address, {"rows": rows, "mapping": remedy["mapping"]}, format="json").status_code == 202
+    )
+
+    def upload(mapping):
+        files = [
+            ContentFile("1\tOak\n", name="titles.tsv"),
+            ContentFile("query,doc_id\nr,1\n", name="found.csv"),
+        ]
+        started = client.post(
+            address, {"file": files, "mapping": json.dumps(mapping)}, format="multipart"
+        ).json()
+        run_jobs()
+        return client.get(f"{address}{started['id']}/").json()
+
+    assert upload(upload({})["remedies"][0]["mapping"])["counts"]["documents"] == 1
 
 
 def test_files_are_imported_by_a_job(api, view, run_jobs, settings):
