@@ -33,7 +33,7 @@ def judge(project):
     return judge
 
 
-@pytest.mark.parametrize("corrected", [[with_texts("lamp", "Desk")], [texts("lamp", "Desk"), IDS]])
+@pytest.mark.parametrize("corrected", [[with_texts("lamp", "Desk")], [IDS, texts("lamp", "Desk")]])
 def test_answers_follow_the_text_that_was_shown(ingest, withdraw, judge, view, project, corrected):
     mistake = ingest(with_texts("desk", "lamp"))
     answer = judge("1")

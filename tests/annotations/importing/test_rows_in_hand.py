@@ -20,7 +20,9 @@ def test_a_job_imports_the_rows_that_it_makes(project, view, run_jobs, settings,
     assert (source.name, source.status, source.job, source.job.status) == ("Search", "published", job, "done")
     assert view().contents == {("desk", "007"): {"title": "Oak"}}
     assert view().rankings == {"imported rank": {("desk", "007"): -1, ("desk", "b"): -2, ("desk", "c"): -3}}
-    assert Job.objects.filter(kind="rescore").exists() and not list(settings.MEDIA_ROOT.glob("imports/*"))
+    assert Job.objects.filter(kind="count_imported").exists() and not list(
+        settings.MEDIA_ROOT.glob("imports/*")
+    )
 
 
 def test_a_table_may_be_empty(project, run_jobs):
