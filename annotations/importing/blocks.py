@@ -1,5 +1,6 @@
 """Features and rankings' scores, packed into a block for each query and batch."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -74,16 +75,21 @@ class Blocks:
     def finish_table(self, *, whole_lists: bool) -> None:
         """A run gives a query's whole list, so it drops what an earlier run of its name had besides."""
         for name, query_pks in self._queries_scored.items() if whole_lists else ():
-            ranking = self._ranking(name)
-            for chunk in chunks(sorted(query_pks), 200) if ranking.ready else ():
-                index = load_index(self._staging.project, query_pks=chunk)
-                rows = pl.DataFrame(
-                    {"query_pk": index.query_pks[index.query_of_row], "pk": index.candidate_pks}
-                )
-                absent = self._scored.get(keys_of(rows.select("pk", ranking=pl.lit(name)))) == ABSENT
-                dropped = rows.filter(absent & ~np.isnan(load_scores(ranking, index)))
-                self._write_scores(ranking, dropped.with_columns(score=np.nan))
+            self.drop_unscored(name, query_pks)
         self._featured, self._scored, self._queries_scored = Lookup(), Lookup(), {}
+
+    def has_scored(self, name: str) -> bool:
+        return name in self._queries_scored
+
+    def drop_unscored(self, name: str, query_pks: Collection[int]) -> None:
+        """Takes out of a ranking these queries' candidates that this table has not scored."""
+        ranking = self._ranking(name)
+        for chunk in chunks(sorted(query_pks), 200) if ranking.ready else ():
+            index = load_index(self._staging.project, query_pks=chunk)
+            rows = pl.DataFrame({"query_pk": index.query_pks[index.query_of_row], "pk": index.candidate_pks})
+            absent = self._scored.get(keys_of(rows.select("pk", ranking=pl.lit(name)))) == ABSENT
+            dropped = rows.filter(absent & ~np.isnan(load_scores(ranking, index)))
+            self._write_scores(ranking, dropped.with_columns(score=np.nan))
 
     def _write_scores(self, ranking: Ranking, rows: pl.DataFrame) -> None:
         order, spans = _by_query(rows, np.ones(len(rows), bool))
