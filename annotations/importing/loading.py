@@ -36,16 +36,21 @@ from projects.web.errors import Refusal
 
 def import_rows(job: RunningJob, name: str, tables: Tables, mapping: Mapping = AS_IT_IS) -> Import:
     """Imports rows in hand, all or nothing, as the last step of a job that `import_job` registered."""
-    retried = job.project.imports.filter(job=job.row).first()
-    source = retried or job.project.imports.create(
-        job=job.row, name=name, mapping=asdict(mapping), created_by=job.row.created_by
-    )
+    source = import_of(job, name, mapping)
     load(source, job, tables)
     return source
 
 
+def import_of(job: RunningJob, name: str, mapping: Mapping = AS_IT_IS) -> Import:
+    """A new import, or the one that an earlier attempt at this job began."""
+    retried = job.project.imports.filter(job=job.row).first()
+    return retried or job.project.imports.create(
+        job=job.row, name=name, mapping=asdict(mapping), created_by=job.row.created_by
+    )
+
+
 def load(source: Import, job: RunningJob, tables: Tables | None = None) -> None:
-    loader = _Loader(source, job, tables or rows_of(source))
+    loader = Loader(source, job, tables or rows_of(source))
     try:
         loader.read()
     except BadFile as problem:
@@ -57,7 +62,7 @@ def load(source: Import, job: RunningJob, tables: Tables | None = None) -> None:
     loader.publish()
 
 
-class _Loader:
+class Loader:
     def __init__(self, source: Import, job: RunningJob, tables: Tables) -> None:
         self.source, self.job = source, job
         self.mapping = Mapping(**source.mapping)

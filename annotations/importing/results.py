@@ -10,7 +10,7 @@ import orjson
 import polars as pl
 from django.utils import timezone
 
-from annotations.importing.loading import _Loader
+from annotations.importing.loading import Loader, import_of
 from annotations.models import Import, Query
 from formats import limits
 from formats.columns import Column
@@ -66,8 +66,7 @@ def import_results(
     Each result replaces its query's list in a ranking that has this name already. `results` may be made as
     they are read, and `notes` are read after the last. `builds_on` names the imports that were searched.
     """
-    retried = job.project.imports.filter(job=job.row).first()
-    source = retried or job.project.imports.create(job=job.row, name=ranking, created_by=job.row.created_by)
+    source = import_of(job, ranking)
     loader = _ResultsLoader(source, job, {"documents": ()})
     loader.staging.rely_on(builds_on)
     try:
@@ -79,7 +78,7 @@ def import_results(
     return source
 
 
-class _ResultsLoader(_Loader):
+class _ResultsLoader(Loader):
     """Nothing about a hit needs telling from its cells, so only documents are read as a table."""
 
     def read_results(self, ranking: str, results: Iterable[Result]) -> None:
