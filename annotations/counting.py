@@ -21,6 +21,8 @@ class Purpose(IntFlag):
     OVERLAP = auto()
     # Telling how far an annotator can be trusted.
     RELIABILITY = auto()
+    # Measuring weak evidence, which takes pairs that were not picked for being hard or interesting.
+    AUDIT = auto()
 
 
 NOTHING, EVERYTHING = Purpose(0), ~Purpose(0)
@@ -33,10 +35,14 @@ BY_ANNOTATOR = {
 }
 BY_REASON = {
     # Asked because of what others answered, so it says nothing fair about agreement.
-    Judgment.Reason.DISPUTED: ~Purpose.AGREEMENT,
+    Judgment.Reason.DISPUTED: ~(Purpose.AGREEMENT | Purpose.AUDIT),
+    Judgment.Reason.DOUBTED: ~(Purpose.AGREEMENT | Purpose.AUDIT),
+    Judgment.Reason.GUIDED: ~Purpose.AUDIT,
+    Judgment.Reason.REQUESTED: ~Purpose.AUDIT,
+    Judgment.Reason.CHANGED: ~Purpose.AUDIT,
     # Asked because two rankings disagree, so these pairs are no fair sample of a query's candidates.
     # `annotations.labels` makes an exception of those inside a held-out pool.
-    Judgment.Reason.DUEL: ~Purpose.RELEVANCE,
+    Judgment.Reason.DUEL: ~(Purpose.RELEVANCE | Purpose.AUDIT),
     Judgment.Reason.GOLD: Purpose.RELIABILITY,
 }
 

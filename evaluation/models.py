@@ -2,7 +2,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from annotations.models import Ranking
+from annotations.models import Annotator, Candidate, Ranking
+from annotations.models.visibility import UNCHECKED
 from projects.models import Project
 
 
@@ -79,3 +80,15 @@ class Duel(models.Model):
     @property
     def is_open(self) -> bool:
         return self.outcome == self.Outcome.OPEN
+
+
+class AuditItem(models.Model):
+    """A pair, or with no `right` a candidate, in the random sample that measures a model judge.
+
+    People's answers to it measure the judge whatever they were asked for. Otherwise a pair that had been
+    asked for its difficulty would drop out of the sample, and flatter the judge.
+    """
+
+    judge = models.ForeignKey(Annotator, models.CASCADE, related_name="audit_items")
+    left = models.ForeignKey(Candidate, related_name="+", **UNCHECKED)
+    right = models.ForeignKey(Candidate, null=True, related_name="+", **UNCHECKED)

@@ -1,5 +1,7 @@
 """Annotators named in files. None of them is a member, whatever their name, until an admin links the two."""
 
+import re
+
 import polars as pl
 
 from annotations.identity import free_name
@@ -7,9 +9,13 @@ from annotations.importing.staging import Staging
 from annotations.models import Annotator, Import
 from formats.problems import BadFile, quote
 
-# A model's labels must be told from people's, so a model with no name gets one.
 _BY_MODEL = pl.col("annotator_kind") == "model"
-NAME = pl.col("annotator").fill_null(pl.when(_BY_MODEL).then(pl.lit("unnamed model")))
+
+
+def annotator_name(table: str) -> pl.Expr:
+    """A model's labels must be told from people's and from other models', so it is named for its file."""
+    file = re.sub(r"(?<=.)\.[a-z]+(\.(gz|bz2|xz|zst))?$", "", table)[-200:] or "unnamed model"
+    return pl.col("annotator").fill_null(pl.when(_BY_MODEL).then(pl.lit(file)))
 
 
 class Annotators:

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotations.choices import NO_ANSWER
-from annotations.importing.annotators import NAME, Annotators
+from annotations.importing.annotators import Annotators, annotator_name
 from annotations.importing.candidates import Candidates
 from annotations.importing.future_times import INSTANT, FutureTimes
 from annotations.importing.queries import Queries
@@ -33,6 +33,7 @@ class Judgments:
 
     def start_table(self, name: str, *, of_candidates: bool) -> None:
         self.repeats.start_table(name, of_candidates=of_candidates)
+        self._name = annotator_name(name)
         # Each table has a time of its own, by which its votes are found again.
         self._arrival += INSTANT
         self._mark, self._written = newest_pk(Judgment), 0
@@ -78,7 +79,7 @@ class Judgments:
         return records.select(
             *("line", "annotator_kind", "value", "given_at"),
             query="query_pk",
-            name=NAME,
+            name=self._name,
             left=self._candidates.pks(records["query_pk"], records["left"]),
             right=self._candidates.pks(records["query_pk"], records["right"]),
             kind=outcome.replace_strict(NO_ANSWER, default=answer, return_dtype=pl.Int64),

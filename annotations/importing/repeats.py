@@ -36,6 +36,7 @@ Chosen = NDArray[np.bool_]
 class Repeats:
     def __init__(self, staging: Staging) -> None:
         self._staging = staging
+        self._models = list(staging.project.annotators.filter(is_model=True).values_list("pk", flat=True))
         # The import that each timed answer came with, and how often each answer is stored.
         self._timed, self._answers = Lookup(), Lookup()
         # By item: the latest answer, and the import that it came with.
@@ -77,8 +78,8 @@ class Repeats:
             self._timed.add(_timed_keys(known), known["source"])
         answers = keys_of(rows.select(_ANSWER))
         self._answers.add(answers)
-        self._latest.add(item_keys(rows), answers)
-        self._sources.add(item_keys(rows), rows["source"])
+        self._latest.add(self._items(rows), answers)
+        self._sources.add(self._items(rows), rows["source"])
         is_untimed = (pl.col("given_at") == pl.col("created_at")) & pl.col("stated_at").is_null()
         votes = rows.with_columns(answer=answers).filter(is_untimed, pl.col("annotator").is_null())
         for table, own in votes.group_by("source", "created_at", pl.col("right").is_null()):
@@ -102,7 +103,7 @@ class Repeats:
 
     def in_doubt(self, rows: pl.DataFrame) -> Chosen:
         """The rows that must wait for the end of their table."""
-        return rows["given_at"].is_null().to_numpy() & (self._latest.get(item_keys(rows)) != ABSENT)
+        return rows["given_at"].is_null().to_numpy() & (self._latest.get(self._items(rows)) != ABSENT)
 
     def came_in_this_import(self) -> bool:
         digest = self._table_digest()
@@ -112,7 +113,7 @@ class Repeats:
         """Takes all the rows that were in doubt, and gives the new ones."""
         digest, answers = self._table_digest(), keys_of(rows.select(_ANSWER))
         named = rows["annotator"].is_not_null().to_numpy()
-        stands = self._latest.get(item_keys(rows)) == answers.astype(np.int64)
+        stands = self._latest.get(self._items(rows)) == answers.astype(np.int64)
         earlier = None if self._staging.source.all_new else self._imports_by_digest.get(digest)
         last_of_its_name = self._last_digests.get(self._name)
         same_file = earlier is not None and last_of_its_name == digest
@@ -126,8 +127,8 @@ class Repeats:
             new[named] = self._new_answers(rows.filter(named), answers[named], stands[named])
         if not same_votes:
             new[~named] = self._new_votes(answers[~named])
-        self._staging.rely_on([earlier, *np.unique(self._sources.get(item_keys(rows)[~new])).tolist()])
-        is_last = pl.Series(item_keys(rows)).is_last_distinct().to_numpy()
+        self._staging.rely_on([earlier, *np.unique(self._sources.get(self._items(rows)[~new])).tolist()])
+        is_last = pl.Series(self._items(rows)).is_last_distinct().to_numpy()
         if overruled := int((named & is_last & ~stands & ~new).sum()):
             self._staging.notes.append(
                 f"Answers that were imported before and have been corrected since stay so: {overruled:,}."
@@ -137,11 +138,18 @@ class Repeats:
             self.new_digests.append(digest)
         return rows.filter(new)
 
+    def _items(self, rows: pl.DataFrame) -> Keys:
+        """A model's answers to the two orders of a pair both count."""
+        if not self._models:
+            return item_keys(rows)
+        by_model = rows["annotator"].is_in(self._models).fill_null(False).to_numpy()
+        return np.where(by_model, keys_of(rows.select("annotator", "left", "right")), item_keys(rows))
+
     def _table_digest(self) -> str:
         return f"{self._digest % 2**64:016x}"
 
     def _new_answers(self, rows: pl.DataFrame, answers: Keys, stands: Chosen) -> Chosen:
-        items = item_keys(rows)
+        items = self._items(rows)
         unseen = Lookup().tally(answers) >= self._answers.count(answers)
         # An old row of a file is no reason to undo what its author has said at the desk since.
         may_overrule = (self._sources.get(items) != _AT_THE_DESK) | self._staging.source.all_new

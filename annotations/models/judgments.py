@@ -53,6 +53,10 @@ class Judgment(models.Model):
         GOLD = 6, "gold"
         CHANGED = 7, "changed"
         DUEL = 8, "duel"
+        # Drawn at random from what a model judge has answered.
+        AUDIT = 9, "audit"
+        # Asked because weak evidence contradicts itself or the ranker.
+        DOUBTED = 10, "doubted"
         # Not why it was asked, but that what it showed had changed by the time it was answered.
         OUTDATED = 20, "outdated"
 

@@ -13,6 +13,8 @@ class Ranking(models.Model):
         IMPORTED = "imported"
         BASELINE = "baseline"
         MODEL = "model"
+        # The order in which a model judge put each query's list.
+        JUDGE = "judge"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rankings")
     source = models.ForeignKey(Import, models.DO_NOTHING, null=True, related_name="+")
@@ -20,6 +22,8 @@ class Ranking(models.Model):
     description = models.TextField(blank=True)
     kind = models.CharField(max_length=10, choices=Kind)
     log_odds = models.BooleanField(default=False)
+    # For a trained model: the share of its scores that it owes to each model judge, by name.
+    judge_shares = models.JSONField(default=dict)
     # False while its scores are being written, and after another of its name has replaced it.
     ready = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -23,6 +23,8 @@ LANES = {
     Reason.HELD_OUT: Lane.HELD_OUT,
     Reason.REQUESTED: Lane.REQUESTED,
     Reason.CHANGED: Lane.REQUESTED,
+    Reason.AUDIT: Lane.REQUESTED,
+    Reason.DOUBTED: Lane.REQUESTED,
     Reason.DUEL: Lane.DUEL,
     Reason.GOLD: Lane.GOLD,
 }

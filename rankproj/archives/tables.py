@@ -12,7 +12,7 @@ from django.db import models
 from annotations import models as data
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.models import queue
-from evaluation.models import Duel
+from evaluation.models import AuditItem, Duel
 from projects import models as team
 from rankproj.archives.ids import NewIds
 from training import models as training
@@ -97,6 +97,7 @@ TABLES = [
     Table(
         Duel, rewrites={"candidate_ids": _packed_ids(data.Candidate), "query_ids": _packed_ids(data.Query)}
     ),
+    Table(AuditItem, "judge__project"),
     Table(training.PairSet),
     Table(training.Run),
     Table(training.ModelVersion),

@@ -55,6 +55,8 @@ def prepare_model(
     )
     scores = ranker.predict(features, index.offsets)
     version.ranking = _write(index, scores, version.name, version.kind, Ranking.Kind.MODEL)
+    shares = {one["name"]: one["share"] for one in fit.evidence if one["kind"] == "judge"}
+    Ranking.objects.filter(pk=version.ranking.pk).update(judge_shares=shares)
     rankings = [version.ranking]
     for baseline in version.baselines:
         job.progress(0.94, "Scoring the baselines")
