@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
-from training.features.batch import Content, number_of
+from training.features.batch import TITLE_NAMES, Content, number_of
 from training.features.recipe import (
     ALL_TEXT,
     ALL_TEXT_MEASURES,
@@ -70,7 +70,7 @@ def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported
             add(f"{measure}(all text)", measure, ALL_TEXT)
     statistics = fit_statistics(sample, texts)
     # An embedding model reads only the beginning: the title, then the short fields.
-    texts.sort(key=lambda name: (name.lower() not in ("title", "name"), statistics[name].mean_length, name))
+    texts.sort(key=lambda name: (name.lower() not in TITLE_NAMES, statistics[name].mean_length, name))
     return Recipe(tuple(features), tuple(texts), statistics, embedding_model)
 
 

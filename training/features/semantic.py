@@ -1,17 +1,13 @@
 """How near a document's meaning is to a query's: as wholes (dense), and token by token (MaxSim)."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from training.features.batch import Batch, Content, items_of
+from training.features.batch import Batch, embedded_text
 from training.features.encoder import Vectors, load_encoder
 from training.features.recipe import Recipe
 
 _QUERIES_AT_ONCE = 1_000
-# So that one long list leaves room for the others.
-_LIST_ITEMS = 5
 
 
 def semantic_features(recipe: Recipe, batch: Batch, *, stored: bool) -> dict[str, NDArray[np.float64]]:
@@ -22,7 +18,7 @@ def semantic_features(recipe: Recipe, batch: Batch, *, stored: bool) -> dict[str
     """
     assert recipe.embedding_model
     encoder = load_encoder(recipe.embedding_model)
-    texts = [_whole_text(content, recipe.text_fields) for content in batch.contents]
+    texts = [embedded_text(content, recipe.text_fields) for content in batch.contents]
     documents = [_Sized(vectors) for vectors in encoder.vectors(texts, keep=stored)]
     has_text = np.array([bool(text) for text in texts])[batch.content_of_row]
     dense, maxsim = np.full((2, len(has_text)), np.nan)
@@ -35,10 +31,6 @@ def semantic_features(recipe: Recipe, batch: Batch, *, stored: bool) -> dict[str
                 cosines = queries[places[row]].cosines(documents[batch.content_of_row[row]])
                 dense[row], maxsim[row] = cosines[0, 0], cosines[1:, 1:].max(axis=1).mean()
     return {"dense": dense, "maxsim": maxsim}
-
-
-def _whole_text(content: Content, fields: Sequence[str]) -> str:
-    return ". ".join(filter(None, (", ".join(items_of(content.get(name))[:_LIST_ITEMS]) for name in fields)))
 
 
 class _Sized:

@@ -36,6 +36,10 @@ def _folded(texts: pl.Series) -> pl.Series:
     return folded.scatter(foreign, plain.str.normalize("NFC"))
 
 
+def _stems(terms: pl.Series) -> pl.Series:
+    return terms.str.strip_suffix("s").str.head(_STEM_LETTERS)
+
+
 @dataclass(frozen=True)
 class Occurrences:
     """Hashes, and the number of the text that each is in. They are never stored, so the hash may change."""
@@ -61,15 +65,25 @@ class Terms:
     @cached_property
     def stems(self) -> Occurrences:
         """The beginnings of words: a rough stem that needs no knowledge of the language."""
-        stems = self.strings.str.strip_suffix("s").str.head(_STEM_LETTERS)
-        return Occurrences(stems.hash().to_numpy(), self.words.texts)
+        return Occurrences(_stems(self.strings).hash().to_numpy(), self.words.texts)
+
+    @cached_property
+    def _neighbours(self) -> NDArray[np.int64]:
+        """The terms that another follows in the same item."""
+        return np.flatnonzero((np.diff(self._positions) == 1) & (np.diff(self.words.texts) == 0))
 
     @cached_property
     def pairs(self) -> Occurrences:
         """Neighbouring words, in their order."""
-        hashes, texts = self.words.hashes, self.words.texts
-        first = np.flatnonzero((np.diff(self._positions) == 1) & (np.diff(texts) == 0))
+        hashes, texts, first = self.words.hashes, self.words.texts, self._neighbours
         return Occurrences(hashes[first] * np.uint64(0xBF58476D1CE4E5B9) + hashes[first + 1], texts[first])
+
+    def rough_forms(self) -> pl.Series:
+        """For each term its stem or, in a script without spaces, itself and the next. Null if it has neither."""
+        is_unspaced = self.strings.str.contains(f"^[{_UNSPACED}]").to_numpy()
+        forms = _stems(self.strings).scatter(np.flatnonzero(is_unspaced), None)
+        first = self._neighbours[is_unspaced[self._neighbours] & is_unspaced[self._neighbours + 1]]
+        return forms.scatter(first, self.strings.gather(first) + self.strings.gather(first + 1))
 
     def joined(self, texts: NDArray[np.int64]) -> pl.Series:
         """The terms of these texts, with a space between each and the next."""

@@ -1,0 +1,1 @@
+"""The built-in search: finding candidates for a project's queries among its own documents."""
