@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from projects.edits import Values, intended_changes
+from projects.embedding_models import check_embedding_model
 from projects.models import EarlierInstructions, Project
 
 # What judging needs. The rest would tell an annotator how pairs are chosen, repeated and checked.
@@ -34,6 +35,7 @@ def change_settings(
     changed = intended_changes(_plain(changes), _plain(expected or {}), _plain(settings_of(project)))
     if name := changed.get("current_ranking"):
         _check_ranking(project, name)
+    check_embedding_model(changed.get("embedding_model", ""))
     if "top_grade" in changed:
         _check_no_grades(project)
     if "instructions" in changed:

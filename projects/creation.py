@@ -8,6 +8,7 @@ from django.core.validators import slug_re
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
+from projects.embedding_models import check_embedding_model
 from projects.models import Membership, Project, Role
 
 LONGEST_SLUG = 64
@@ -33,6 +34,7 @@ def create_project(slug: str = "", name: str = "", *, by: User | None = None, **
         raise ValidationError({"slug": rule + hint})
     project = Project(slug=slug, name=name or slug, **settings)
     project.clean_fields()
+    check_embedding_model(project.embedding_model)
     try:
         with transaction.atomic():
             if existing := Project.including_hidden.filter(slug__iexact=slug).first():

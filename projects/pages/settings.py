@@ -2,6 +2,7 @@ import json
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -51,10 +52,16 @@ class SettingsForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choices = {"": "The first that was imported"} | {name: name for name in self.instance.ranking_names()}
-        choices.setdefault(self.instance.current_ranking, f"{self.instance.current_ranking} (withdrawn)")
-        help_text = self.fields["current_ranking"].help_text
-        self.fields["current_ranking"] = forms.ChoiceField(
+        self._offer("current_ranking", "The first that was imported", self.instance.ranking_names(), "withdrawn")
+        none = "None" if settings.EMBEDDING_MODELS else "None: the server's admin has allowed none yet"
+        self._offer("embedding_model", none, settings.EMBEDDING_MODELS, "not allowed on this server")
+
+    def _offer(self, setting: str, blank: str, names: list[str], gone: str) -> None:
+        """The stored value stays on offer, so that other settings can be saved beside it."""
+        choices, stored = {"": blank} | {name: name for name in names}, getattr(self.instance, setting)
+        choices.setdefault(stored, f"{stored} ({gone})")
+        help_text = self.fields[setting].help_text
+        self.fields[setting] = forms.ChoiceField(
             choices=list(choices.items()), required=False, help_text=help_text
         )
 

@@ -83,7 +83,8 @@ def test_figures_of_another_version_are_never_shown(graded, large, api, run_jobs
 
 
 @pytest.mark.parametrize("change", [{"embedding_model": "another"}, {"weigh_annotators": False}])
-def test_a_changed_setting_makes_figures_old(graded, large, api, change):
+def test_a_changed_setting_makes_figures_old(graded, large, api, change, settings):
+    settings.EMBEDDING_MODELS = ["another"]
     held_out_report(graded)
     change_settings(graded, change)
     assert not api.get(URL).json()["freshness"]["current"]

@@ -9,6 +9,7 @@ from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex
 from annotations.models import Field, Ranking
 from training.features.batch import TITLE_NAMES, Content, number_of
+from training.features.encoder_files import identify
 from training.features.recipe import (
     ALL_TEXT,
     ALL_TEXT_MEASURES,
@@ -63,8 +64,6 @@ def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported
             add(f"{measure}(all text)", measure, ALL_TEXT)
     embedding_model = None
     if has_queries and index.project.embedding_model:
-        from training.features.encoder import identify  # Needs the embeddings extra.
-
         embedding_model = identify(index.project.embedding_model)
         for measure in EMBEDDING_MEASURES:
             add(f"{measure}(all text)", measure, ALL_TEXT)

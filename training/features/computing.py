@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from training.features.batch import Batch, number_of
 from training.features.recipe import ALL_TEXT, Recipe
+from training.features.semantic import semantic_features
 
 _BATCH_DOCUMENTS = 5_000
 # Fewer, since each takes far longer and holds a vector for each of its words.
@@ -33,8 +34,6 @@ def fill_from_content(
 
         measured = dict(lexical_features(recipe, batch))
     if recipe.embedding_model:
-        from training.features.semantic import semantic_features  # Needs the embeddings extra.
-
         measured[ALL_TEXT] = measured.get(ALL_TEXT, {}) | semantic_features(recipe, batch, stored=stored)
     for column, feature in enumerate(recipe.features):
         if feature.kind in measured.get(feature.source, ()):

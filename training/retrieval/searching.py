@@ -8,8 +8,11 @@ from projects.db.bulk import chunks
 from projects.jobs import RunningJob
 from training.features.batch import embedded_text
 from training.features.computing import EMBEDDED_DOCUMENTS
+from training.features.encoder import load_encoder
+from training.features.encoder_files import identify
 from training.retrieval.corpus import Corpus
 from training.retrieval.found import Found, fused
+from training.retrieval.meaning import Nearest
 from training.retrieval.starting import RANKING, check_ready, searched_fields
 from training.retrieval.words import WordIndex
 
@@ -63,10 +66,6 @@ class _Search:
         return index
 
     def _search_by_meaning(self) -> dict[int, Found]:
-        # These need the embeddings extra.
-        from training.features.encoder import identify, load_encoder
-        from training.retrieval.meaning import Nearest
-
         encoder = load_encoder(identify(self._job.project.embedding_model))
         nearest, done = Nearest(encoder, _FUSED_DEPTH * self._top), 0
         total = len(self._queries) + len(self.corpus)

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import numpy as np
@@ -21,7 +22,7 @@ VECTORS = {
 }
 
 
-def write_model(folder, vectors=VECTORS):
+def write_model(folder, vectors=VECTORS, **saving):
     """An encoder that looks each word up in a table."""
     (folder / "onnx").mkdir(parents=True, exist_ok=True)
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(vectors)}, unk_token="[UNK]"))
@@ -40,6 +41,7 @@ def write_model(folder, vectors=VECTORS):
     onnx.save(
         helper.make_model(graph, opset_imports=[helper.make_opsetid("", 15)], ir_version=8),
         folder / "onnx" / "model.onnx",
+        **saving,
     )
     return folder
 
@@ -50,6 +52,7 @@ def folder(project, tmp_path, settings):
     encoder.load_encoder.cache_clear()
     project.embedding_model = str(write_model(tmp_path / "model"))
     project.save()
+    settings.EMBEDDING_MODELS = [project.embedding_model, "publisher/encoder"]
     return tmp_path / "model"
 
 
@@ -101,10 +104,56 @@ def test_a_name_is_pinned_to_the_commit_that_training_saw(project, folder, index
         asked.append((repository, revision))
         return str(commit / filename)
 
-    monkeypatch.setattr(encoder, "hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     project.embedding_model = "publisher/encoder"
     assert build_features(index).recipe.embedding_model.revision == "abc123"
     assert asked == [("publisher/encoder", None)] + [("publisher/encoder", "abc123")] * 3
+
+
+def test_weights_in_a_file_of_their_own_are_fetched_and_pinned(project, folder, index, monkeypatch):
+    apart = {"save_as_external_data": True, "location": "model.onnx_data", "size_threshold": 0}
+    published, blobs = write_model(folder.parent / "hub", **apart), folder.parent / "blobs"
+
+    def download(repository, filename, revision):
+        """As the hub's cache does it: a link for each file that was asked for."""
+        link, blob = folder.parent / "snapshots" / "abc123" / filename, blobs / filename.replace("/", "-")
+        if not link.exists():
+            for parent in link.parent, blobs:
+                parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(shutil.copy(published / filename, blob))
+        return str(link)
+
+    whole = build_features(index)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    project.embedding_model = "publisher/encoder"
+    built = build_features(index)
+    np.testing.assert_array_equal(built.values, whole.values)
+    weights = blobs / "onnx-model.onnx_data"
+    weights.write_bytes(weights.read_bytes()[::-1])
+    encoder.load_encoder.cache_clear()
+    with pytest.raises(Refusal, match="changed since training"):
+        compute_features(index, built.recipe)
+
+
+def test_a_model_that_is_not_listed_is_never_read_though_a_project_or_a_recipe_names_it(folder, index, settings):
+    recipe = build_features(index).recipe
+    settings.EMBEDDING_MODELS = []
+    encoder.load_encoder.cache_clear()
+    for use in lambda: build_features(index), lambda: compute_features(index, recipe):
+        with pytest.raises(Refusal, match="TIEBREAK_EMBEDDING_MODELS"):
+            use()
+
+
+def test_settings_take_only_a_listed_model_and_only_with_the_extra(folder, admin, api_as, monkeypatch):
+    api, url = api_as(admin), "/api/v1/projects/shop/"
+    unlisted = {"embedding_model": str(folder.parent)}
+    for answer in api.patch(url, unlisted), api.post("/api/v1/projects/", {"slug": "new", **unlisted}):
+        assert answer.status_code == 400 and "TIEBREAK_EMBEDDING_MODELS" in answer.text
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    assert "[embeddings]" in api.patch(url, {"embedding_model": "publisher/encoder"}).text
+    assert api.patch(url, {"name": "Still saved", "embedding_model": str(folder)}).status_code == 200
+    monkeypatch.undo()
+    assert api.patch(url, {"embedding_model": "publisher/encoder"}).status_code == 200
 
 
 def test_a_folder_without_a_model_is_refused(folder, index):
@@ -118,7 +167,6 @@ def test_a_folder_without_a_model_is_refused(folder, index):
 
 
 def test_without_the_extra_the_message_says_what_to_install(folder, index, monkeypatch):
-    monkeypatch.delitem(sys.modules, "training.features.encoder")
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(Refusal, match=r"\[embeddings\]"):
         build_features(index)
