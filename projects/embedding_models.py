@@ -1,4 +1,4 @@
-"""Which embedding models may be used. Naming one reads a folder or starts a download, so the admin chooses."""
+"""Which embedding models may be used: the admin's choice, since one reads a folder or starts a download."""
 
 from importlib.util import find_spec
 
@@ -14,7 +14,7 @@ def why_unusable(name: str) -> str:
         allowed = ", ".join(settings.EMBEDDING_MODELS) or "none"
         return f"The server's admin has not listed it in TIEBREAK_EMBEDDING_MODELS. Listed there: {allowed}."
     if not all(map(find_spec, _EXTRA)):
-        return "The server lacks the embeddings extra. Its admin can run pip install '.[embeddings]' in the clone."
+        return "The server lacks the embeddings extra. In its clone, run: pip install '.[embeddings]'"
     return ""
 
 

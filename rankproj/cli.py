@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 # In the order in which people come to need them.
 LISTED_COMMANDS = [
-    *("serve", "ingest", "adduser", "train", "report", "rankings", "duel", "agreement", "export"),
+    *("serve", "ingest", "retrieve", "adduser", "train", "report", "rankings", "duel", "agreement", "export"),
     *("simulate", "unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
 ]
 

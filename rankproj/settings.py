@@ -178,6 +178,8 @@ SERVERS = {
     for name, line in env.ENVIRON.items()
     if name.startswith("TIEBREAK_SERVER_") and line.strip()
 }
+# The names on the Hugging Face Hub, and the folders, that a project may choose its embedding model from.
+EMBEDDING_MODELS = [name.strip() for name in env.list("TIEBREAK_EMBEDDING_MODELS", default=[])]
 
 REDIS_URL = env.str("REDIS_URL", "")
 CELERY_APP = "rankproj.celery.app"
@@ -190,6 +192,7 @@ JOB_MODULES = [
     "evaluation.duels.jobs",
     "evaluation.held_out.systems",
     "evaluation.held_out.trec",
+    "training.retrieval.jobs",
     "training.runs.jobs",
     "training.runs.rescoring",
     "training.reports.learning_curve",

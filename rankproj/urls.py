@@ -18,6 +18,7 @@ from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from rankproj.server import health
 from training.reports import urls as model_reports
+from training.retrieval import urls as retrieval
 from training.runs import urls as runs
 from training.serving import urls as serving
 
@@ -27,6 +28,7 @@ areas = [
     jobs,
     desk,
     importing,
+    retrieval,
     data,
     review,
     held_out,

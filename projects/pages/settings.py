@@ -52,7 +52,9 @@ class SettingsForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._offer("current_ranking", "The first that was imported", self.instance.ranking_names(), "withdrawn")
+        self._offer(
+            "current_ranking", "The first that was imported", self.instance.ranking_names(), "withdrawn"
+        )
         none = "None" if settings.EMBEDDING_MODELS else "None: the server's admin has allowed none yet"
         self._offer("embedding_model", none, settings.EMBEDDING_MODELS, "not allowed on this server")
 

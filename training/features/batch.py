@@ -55,7 +55,7 @@ def characters_of(content: Content) -> int:
 
 
 def spans_within(sizes: Iterable[int], room: int, most: int = 65_535) -> Iterator[slice]:
-    """Cuts a list into runs of at `most` so many items whose sizes fit the `room`. A larger one runs alone."""
+    """Cuts a list into runs of at `most` so many items that fit the `room`. A larger item runs alone."""
     start = end = used = 0
     for size in sizes:
         if end > start and (used + size > room or end - start == most):

@@ -49,8 +49,10 @@ class Encoder:
         return self._cached(texts, "", self._encode if keep else self._encode_recent, keep=keep)
 
     def means(self, texts: Sequence[str]) -> NDArray[np.int8]:
-        """A row for each text. Only these are cached: a whole corpus's tokens would take a hundred times as much."""
-        return np.concatenate(self._cached(texts, ".mean", lambda text: self._encode(text)[:1].copy(), keep=True))
+        """A row for each text. Only it is cached, since a whole corpus's tokens would fill a disk."""
+        return np.concatenate(
+            self._cached(texts, ".mean", lambda text: self._encode(text)[:1].copy(), keep=True)
+        )
 
     def _cached(
         self, texts: Sequence[str], suffix: str, encode: Callable[[str], Vectors], *, keep: bool
@@ -62,7 +64,9 @@ class Encoder:
             return vectors
 
         texts = [text[:_MAX_CHARACTERS] for text in texts]
-        found = {text: vectors for text in set(texts) if len(vectors := self._read(self._path(text) + suffix))}
+        found = {
+            text: vectors for text in set(texts) if len(vectors := self._read(self._path(text) + suffix))
+        }
         if new := list(set(texts) - found.keys()):
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 found.update(zip(new, pool.map(encode_new, new), strict=True))

@@ -79,7 +79,7 @@ class Terms:
         return Occurrences(hashes[first] * np.uint64(0xBF58476D1CE4E5B9) + hashes[first + 1], texts[first])
 
     def rough_forms(self) -> pl.Series:
-        """For each term its stem or, in a script without spaces, itself and the next. Null if it has neither."""
+        """For each term its stem or, in a script without spaces, itself with the next, if there is one."""
         is_unspaced = self.strings.str.contains(f"^[{_UNSPACED}]").to_numpy()
         forms = _stems(self.strings).scatter(np.flatnonzero(is_unspaced), None)
         first = self._neighbours[is_unspaced[self._neighbours] & is_unspaced[self._neighbours + 1]]

@@ -9,7 +9,6 @@ from training.features.encoder import Encoder
 from training.retrieval.found import Found
 
 
-
 class Nearest:
     """Keeps each query's nearest documents as they go by, so that memory does not grow with the corpus."""
 
@@ -34,7 +33,11 @@ class Nearest:
             cosines = np.hstack([cosines, queries @ documents.T])
             count = min(self._count, best.shape[1])
             kept = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
-            self._blocks[place] = queries, np.take_along_axis(best, kept, 1), np.take_along_axis(cosines, kept, 1)
+            self._blocks[place] = (
+                queries,
+                np.take_along_axis(best, kept, 1),
+                np.take_along_axis(cosines, kept, 1),
+            )
 
     def found(self) -> list[Found]:
         """For each query, in the order that they were added."""

@@ -14,7 +14,9 @@ from training.retrieval import starting
 @require_http_methods(["GET", "HEAD", "POST"])
 def retrieve(request: MemberRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
-        starting.start_retrieval(project, **chosen(starting.RetrievalChoices, request.POST), user=request.user)
+        starting.start_retrieval(
+            project, **chosen(starting.RetrievalChoices, request.POST), user=request.user
+        )
         return redirect("retrieve", project.slug)
     job = project.jobs.filter(kind=starting.RETRIEVE).order_by("pk").last()
     last = starting.last_retrieval(project)

@@ -44,9 +44,13 @@ class _Search:
         with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
             index = self._index(folder, start, middle)
             for number, pks in enumerate(chunks(list(self._queries), _QUERIES_AT_ONCE)):
-                self._report("Searched {} queries", number * _QUERIES_AT_ONCE, len(self._queries), middle, 0.95)
+                self._report(
+                    "Searched {} queries", number * _QUERIES_AT_ONCE, len(self._queries), middle, 0.95
+                )
                 depth = self._top * (_FUSED_DEPTH if by_meaning else 1)
-                for pk, found in zip(pks, index.search([self._queries[pk] for pk in pks], depth), strict=True):
+                for pk, found in zip(
+                    pks, index.search([self._queries[pk] for pk in pks], depth), strict=True
+                ):
                     hits = self._hits(fused([found, by_meaning[pk]]) if by_meaning else found)
                     empty += not hits
                     yield pk, hits

@@ -38,7 +38,9 @@ class WordIndex:
     def add(self, contents: Sequence[Content]) -> None:
         columns = {}
         for part, fields in self._parts.items():
-            texts = [BREAK.join(item for name in fields for item in items_of(one.get(name))) for one in contents]
+            texts = [
+                BREAK.join(item for name in fields for item in items_of(one.get(name))) for one in contents
+            ]
             for kind, lists in _analysed(texts).items():
                 columns[f"{part}_{kind}"] = lists.list.join(" ")
         rows = pl.DataFrame(columns).with_row_index("number", self._size)

@@ -135,7 +135,9 @@ def test_weights_in_a_file_of_their_own_are_fetched_and_pinned(project, folder, 
         compute_features(index, built.recipe)
 
 
-def test_a_model_that_is_not_listed_is_never_read_though_a_project_or_a_recipe_names_it(folder, index, settings):
+def test_a_model_that_is_not_listed_is_never_read_though_a_project_or_a_recipe_names_it(
+    folder, index, settings
+):
     recipe = build_features(index).recipe
     settings.EMBEDDING_MODELS = []
     encoder.load_encoder.cache_clear()

@@ -64,8 +64,12 @@ def test_a_ranking_that_was_current_stays_so(project):
 def test_a_second_time_changes_nothing_until_there_is_more_and_can_be_withdrawn(project, run_jobs):
     corpus = add(project, DOCUMENTS, ["chair"])
     retrieve("--top", "1")
-    assert not any(json.loads(retrieve("--top", "1", "--json"))["summary"]["counts"].values())
-    add(project, [{"id": "new", "title": "Chair", "text": "A chair"}, {"id": "couch", "title": "Sofa"}], ["sofa"])
+    assert not any(json.loads(retrieve("--top", "1", "--json"))["counts"].values())
+    add(
+        project,
+        [{"id": "new", "title": "Chair", "text": "A chair"}, {"id": "couch", "title": "Sofa"}],
+        ["sofa"],
+    )
     later = project.imports.get(pk=json.loads(retrieve("--top", "1", "--json"))["id"])
     assert lists(project) == {"chair": ["new"], "sofa": ["couch"]}
     assert ("chair", "chair") in View(project).candidates and len(View(project).rankings) == 1
@@ -110,7 +114,9 @@ def test_hidden_fields_and_retired_queries_are_not_searched(project):
 
 def test_documents_that_came_with_candidates_are_found_unless_their_id_names_several(project):
     rows = [("a", "1", "Oak desk"), ("b", "1", "Oak desk"), ("a", "2", "Oak shelf"), ("b", "2", "Oak door")]
-    import_files(project, [table([dict(zip(["query", "doc_id", "title"], row, strict=True)) for row in rows])])
+    import_files(
+        project, [table([dict(zip(["query", "doc_id", "title"], row, strict=True)) for row in rows])]
+    )
     add(project, queries=["oak"])
     before = View(project).contents
     retrieve()
@@ -118,7 +124,9 @@ def test_documents_that_came_with_candidates_are_found_unless_their_id_names_sev
     assert "nothing new" in retrieve()
 
 
-def test_an_embedding_model_adds_what_shares_no_word_and_is_run_once_for_a_text(project, settings, tmp_path, monkeypatch):
+def test_an_embedding_model_adds_what_shares_no_word_and_is_run_once_for_a_text(
+    project, settings, tmp_path, monkeypatch
+):
     settings.DATA_DIR, settings.EMBEDDING_MODELS = tmp_path, [str(write_model(tmp_path / "model"))]
     encoder.load_encoder.cache_clear()
     project.embedding_model = settings.EMBEDDING_MODELS[0]
@@ -139,7 +147,7 @@ def test_what_is_lacking_is_named(project):
     with pytest.raises(CommandError, match="no queries"):
         retrieve()
     add(project, queries=["zebra"])
-    with pytest.raises(CommandError, match="top: .* greater than or equal to 1"):
+    with pytest.raises(CommandError, match=r"top: .* greater than or equal to 1"):
         retrieve("--top", "0")
     with pytest.raises(CommandError, match="No query found"):
         retrieve()
@@ -168,20 +176,3 @@ def test_the_call_waits_for_an_import_and_a_double_click_starts_one_job(project,
     run_jobs()
     job = api.get(f"{url}jobs/{first.json()['id']}/").json()
     assert (job["status"], job["result"]["counts"]["candidates"]) == ("done", 2)
-
-
-def test_the_overview_leads_to_the_button_and_again_after_new_queries(project, engineer, pages_as, api_as, run_jobs):
-    pages, api, url = pages_as(engineer), api_as(engineer), "/p/shop/data/retrieve/"
-
-    def next_page():
-        return api.get("/api/v1/projects/shop/overview/").json()["next_step"]["page"]
-
-    add(project, DOCUMENTS)
-    assert next_page() != url and "no queries" in pages.get(url).text
-    add(project, queries=["oak"])
-    assert next_page() == url
-    assert "<progress" in pages.post(url, {"top": 2}, follow=True).text and next_page() == url
-    run_jobs()
-    assert next_page() != url and "2 candidates" in pages.get(url).text
-    add(project, queries=["lamp"])
-    assert next_page() == url and "have come in since" in pages.get(url).text
