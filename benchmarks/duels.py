@@ -17,7 +17,7 @@ import numpy as np
 
 import rankmath
 from benchmarks.crowds import honest_votes, ring_pairs
-from benchmarks.fewer_labels import FILES
+from benchmarks.public_sets import FILES
 from rankmath import groups
 from rankmath.duels.disputed_pairs import MOST_QUERIES, attention, attention_gaps, draw_disputed_pairs
 from rankmath.duels.standing import DEFAULT_MARGIN, POWER_QUANTILE, follow

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,36 +41,56 @@ class DrawnPairs:
         return cls(candidates.reshape(-1, 2), queries, twin_groups)
 
 
+class _Disputes(NamedTuple):
+    """Some queries, and those of their candidates whose gap is not 0."""
+
+    gaps: np.ndarray
+    candidate_pks: np.ndarray
+    sizes: np.ndarray
+    query_pks: np.ndarray
+    twin_keys: np.ndarray
+    lots: np.ndarray
+
+
 def draw(duel: Duel, ranking: Ranking, against: Ranking) -> None:
     """Fills in the duel's pairs, and does not save it."""
-    gaps, candidate_pks, sizes, query_pks, lots, twin_keys = [], [], [], [], [], []
+    duel.drawn, parts = True, []
     for index in _fair_queries(duel, [ranking, against]):
         scores = scores_of(ranking, index), scores_of(against, index)
-        own_gaps = attention_gaps(*scores, index.offsets, duel.depth)
-        _count_queries(duel, index, scores, own_gaps)
-        gaps += own_gaps[own_gaps != 0].tolist()
-        candidate_pks += index.candidate_pks[own_gaps != 0].tolist()
-        sizes += np.diff(groups.take_rows(index.offsets, own_gaps != 0)).tolist()
-        query_pks += index.query_pks.tolist()
-        lots += map(_digest, index.query_ids)
-        twin_keys += index.twin_keys
+        gaps = attention_gaps(*scores, index.offsets, duel.depth)
+        _count_queries(duel, index, scores, gaps)
+        parts.append(_disputes(index, gaps))
         if duel.disputed_queries >= MOST_QUERIES:
             break
+    if not duel.disputed_queries:
+        return
+    found = _Disputes(*map(np.concatenate, zip(*parts, strict=True)))
 
     # Asked the other way round, a duel draws the same pairs, and so reuses their answers.
     side = 1 if ranking.name < against.name else -1
-    shares = np.frombuffer(b"".join(lots), "<u4").reshape(-1, 4)[:, :3] / 2**32
-    pairs = draw_disputed_pairs(side * np.array(gaps), groups.offsets_of(sizes), shares)
+    pairs = draw_disputed_pairs(side * found.gaps, groups.offsets_of(found.sizes), found.lots)
     rows = np.column_stack([pairs.first, pairs.second][::side])
-    twin_groups = np.unique(np.array(twin_keys, str)[pairs.query], return_inverse=True)[1]
-    duel.candidate_ids = np.array(candidate_pks, "<i8")[rows].tobytes()
-    duel.query_ids = np.array(query_pks, "<i8")[pairs.query].tobytes()
+    twin_groups = np.unique(found.twin_keys[pairs.query], return_inverse=True)[1]
+    duel.candidate_ids = found.candidate_pks[rows].astype("<i8").tobytes()
+    duel.query_ids = found.query_pks[pairs.query].astype("<i8").tobytes()
     duel.twin_groups = twin_groups.astype("<i8").tobytes()
-    duel.drawn = True
+
+
+def _disputes(index: CandidateIndex, gaps: np.ndarray) -> _Disputes:
+    disputed = gaps != 0
+    digests = np.frombuffer(b"".join(map(_digest, index.query_ids)), "<u4").reshape(-1, 4)
+    return _Disputes(
+        gaps=gaps[disputed],
+        candidate_pks=index.candidate_pks[disputed],
+        sizes=np.diff(groups.take_rows(index.offsets, disputed)),
+        query_pks=index.query_pks,
+        twin_keys=np.array(index.twin_keys, str),
+        lots=digests[:, :3] / 2**32,
+    )
 
 
 def _digest(query_id: str) -> bytes:
-    """A query's lots. They are the same in every duel, so that similar duels ask many of the same pairs."""
+    """A query's four lots. They are the same in every duel, so similar duels ask many of the same pairs."""
     return hashlib.blake2b(query_id.encode(), digest_size=16).digest()
 
 

@@ -25,12 +25,15 @@ def duels(request: MemberRequest, project: Project) -> HttpResponse:
         started, _ = start_duel(project, **chosen(DuelChoices, request.POST), user=request.user)
         return redirect("duel", project.slug, started.pk)
     rankings, current = list(visible_rankings(project).reverse()), current_ranking(project)
-    challengers = sorted(rankings, key=lambda one: (one == current, one.kind == one.Kind.BASELINE))
+    asked = request.GET.get("ranking")
+    challengers = sorted(
+        rankings, key=lambda one: (str(one.pk) != asked, one == current, one.kind == one.Kind.BASELINE)
+    )
     listed = project.duels.order_by("-pk").defer(*Duel.PACKED)
     context = {
         "page": Paginator(listed, ROWS_A_PAGE).get_page(request.GET.get("page")),
         "challengers": challengers,
-        "rivals": sorted(rankings, key=lambda one: (one != current, one == challengers[0])),
+        "rivals": sorted(rankings, key=lambda one: (one == challengers[0], one != current)),
         "current": current,
         "depth": DEFAULT_DEPTH,
         "most_depth": MOST_DEPTH,

@@ -177,7 +177,7 @@ def _tags(pairs: DrawnPairs, values: np.ndarray) -> list[TagLead]:
         own = np.isin(pairs.queries, tagged[tag])
         twins = pairs.twin_groups[own]
         lead = ratio_interval(np.bincount(twins, values[own]), np.bincount(twins), (-1, 1))
-        interval = bounds(lead.low, lead.high) if lead.n >= FEWEST_QUERIES else [None, None]
+        interval: Interval = bounds(lead.low, lead.high) if lead.n >= FEWEST_QUERIES else [None, None]
         leads.append(
             TagLead(tag=tag, queries=queries, pairs=tally(values[own]), lead=lead.mean, lead_ci=interval)
         )

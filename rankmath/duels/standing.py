@@ -2,8 +2,9 @@
 
 A pair's *result* runs from 1, where people preferred the first ranking's candidate, to -1. The *lead* is the
 mean result. Queries are the unit: with `s` a query's summed results and `n` its pairs, the interval holds
-each `lead` for which `|Σ(s - n·lead)| <= threshold · sqrt(Σ(s - n·lead)² + n̄²)` (Fieller's method). The last
-term is one more query, won outright, so that a run of ties is not taken for certainty.
+each `lead` for which `|Σ(s - n·lead)| <= threshold · sqrt(Σ(s - n·lead)² + n̄)` (Fieller's method). The last
+term is one more query with no ties, and `Σs²` is taken to be at least that of one query won outright, so that
+a run of ties is not taken for certainty.
 """
 
 from math import ceil
@@ -116,7 +117,7 @@ def _interval(
     mean_size = sizes / np.maximum(count, 1)
     a = count**2 - threshold**2 * sizes
     b = total * count - threshold**2 * sums.products(results, counted)
-    c = total**2 - threshold**2 * (sums.products(results, results) + mean_size**2)
+    c = total**2 - threshold**2 * (np.maximum(sums.products(results, results), mean_size**2) + mean_size)
     bounded = a > 0
     a, spread = np.where(bounded, a, 1), np.sqrt(np.maximum(b**2 - a * c, 0))
     low, high = np.where(bounded, (b - spread) / a, -1), np.where(bounded, (b + spread) / a, 1)

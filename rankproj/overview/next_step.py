@@ -3,6 +3,7 @@
 from functools import partial
 
 from annotations.data.current_ranking import current_ranking
+from annotations.models import Query
 from projects.models import Job, Project, Role
 from rankproj.overview.duel_steps import imported_run_step, model_step, open_duel_step
 from rankproj.overview.progress import Progress
@@ -69,6 +70,10 @@ def _toward_a_first_model(project: Project, role: Role, progress: Progress) -> S
     step = partial(make_step, project)
     enough = ENOUGH_TO_CHALLENGE if current_ranking(project) else ENOUGH_TO_TRAIN
     missing = enough - progress["train"]["judgments"]
+    if missing > 0 and not progress["freshness"]["current"]:
+        # A large project is counted only now and then.
+        uncounted = project.judgments.filter(created_at__gt=progress["freshness"]["computed_at"], source=None)
+        missing -= uncounted.filter(query__split=Query.Split.TRAIN)[:missing].count()
     if missing <= 0:
         return step(
             "train", "Train a first model", "There are enough judgments to learn from.", "Train", "training"

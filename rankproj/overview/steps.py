@@ -35,6 +35,5 @@ def make_step(project: Project, kind: Kind, title: str, why: str, action: str, p
 def judged_since(project: Project, moment: datetime, count: int, *, at_desk: bool = False) -> bool:
     """Whether this many judgments have come in, duels aside. It takes as long in a project of any size."""
     newest = Judgment.objects.visible(project).exclude(reason=Judgment.Reason.DUEL).order_by("-pk")
-    newest_times = list(newest.values_list("created_at", "source")[:count])
-    later = [source for stored, source in newest_times if stored > moment]
-    return (later.count(None) if at_desk else len(later)) == count
+    rows = newest.values_list("created_at", "source")[:count]
+    return sum(stored > moment and not (at_desk and source) for stored, source in rows) == count

@@ -32,7 +32,7 @@ class Command(TiebreakCommand):
         parser.add_argument("ranking", help="a ranking's name, as `tiebreak rankings` lists it")
         parser.add_argument("--against", metavar="OTHER", help="by default, the current ranking")
         for name in ("depth", "margin"):
-            parser.add_argument(f"--{name}", help=DuelChoices().fields[name].help_text)
+            parser.add_argument(f"--{name}", help=str(DuelChoices().fields[name].help_text))
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--wait", action="store_true", help="wait until the duel has ended")
         action.add_argument("--stop", action="store_true", help="stop the duel, and keep its answers")
@@ -48,7 +48,7 @@ class Command(TiebreakCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.project(options["project"])
-        given = {name: options[name] for name in DuelChoices().fields if options[name] is not None}
+        given = {name: options[name] for name in DuelChoices().get_fields() if options[name] is not None}
         choices = chosen(DuelChoices, given)
         if options["stop"]:
             duel = self._stop(project, choices)

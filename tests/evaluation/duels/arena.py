@@ -14,7 +14,7 @@ SIZE = 6
 
 
 def relevance(doc_id):
-    return int(doc_id[1:]) // 2
+    return int(doc_id[1:] or 0) // 2
 
 
 def add_queries(project, count, start=0, **fields):

@@ -31,7 +31,7 @@ def test_the_interval_ends_where_the_queries_residuals_reach_the_threshold():
         sizes = np.bincount(query[:count])
         for end in (course.low[look], course.high[look]):
             residuals = np.bincount(query[:count], results[:count] - end)
-            error = np.sqrt(residuals @ residuals + (sizes @ sizes / count) ** 2)
+            error = np.sqrt(residuals @ residuals + sizes @ sizes / count)
             assert abs(residuals.sum()) / error == pytest.approx(course.threshold[look])
 
 

@@ -15,6 +15,8 @@ from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.importing.staging import clear_rows, newest_pk
 from annotations.models import Gold, Import, Judgment, Query, Ruling
 from annotations.models.queue import Pool, Question
+from evaluation.duels.report import judged_pairs
+from evaluation.duels.starting import start_duel
 from evaluation.held_out.reports import held_out_report
 from projects.configuration import change_settings
 from projects.jobs.runner import run_job
@@ -25,6 +27,7 @@ from rankproj.archives.starting import FAILURE_KEPT_FOR, start_unarchiving
 from rankproj.archives.tables import CARRIED, LEFT_OUT, PROJECT
 from rankproj.exports.catalogue import open_export
 from tests.building import add_graded_queries, add_judgment, add_query
+from tests.evaluation.duels.arena import add_run
 from training.models import Challenge
 from training.runs.starting import start_run
 
@@ -36,6 +39,7 @@ HOLD_NO_IDS = {
     "annotations.featureblock": {"values"},
     "annotations.scoreblock": {"scores"},
     "annotations.shapingqueries": {"fingerprints"},
+    "evaluation.duel": {"twin_groups", "results", "unjudgeable"},
     "training.pairset": {"options", "summary", "feature_names", "feature_state", "features", "arrays"},
     "training.run": {"options"},
     "training.modelversion": {"file", "details", "baselines"},
@@ -82,6 +86,8 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     start_run(project, {"kind": "ranknet"}, admin)
     run_jobs()
     Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
+    add_run(project, "engine", noise=5)
+    start_duel(project, "Model 1", "engine")
 
 
 @pytest.fixture
@@ -145,6 +151,8 @@ def test_a_project_arrives_with_nothing_lost(project, lived_in, archived, admin,
         assert list(open_export(copy, name, {}).chunks) == list(open_export(project, name, {}).chunks)
     for pool in Pool.objects.filter(project=copy):
         assert set(pool.candidate_ids) <= set(pool.query.candidates.values_list("pk", flat=True))
+    assert judged_pairs(copy.duels.get()) == judged_pairs(project.duels.get()) != []
+    assert not start_duel(copy, "Model 1", "engine")[1]
     assert held_out_report(copy)["ndcg"] == held_out_report(project)["ndcg"]
     ranked = [
         api_as(admin).post(f"/api/v1/projects/{slug}/rank/", {"query_id": "q000"})
