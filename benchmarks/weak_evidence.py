@@ -11,10 +11,10 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.public_sets import parser_of, print_table, ranked_by, read_sets
-from rankmath import Preferences, groups
+from rankmath import Preferences, grade_pairs, groups
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.kinds import Settings
-from rankmath.fitting.training import Trials, completed, finish, run_trials
+from rankmath.fitting.training import Trials, finish, run_trials
 from rankmath.intervals import mean_interval
 from rankmath.metrics import measures
 from rankmath.metrics.fusion import FeatureMerit
@@ -22,10 +22,17 @@ from rankmath.simulation.campaigns import Campaign, GradedQueries, SimulatedAnno
 from rankmath.ties import mean_ranks
 
 BUDGETS = (50, 100, 200, 400, 1600)
-JUDGE_BUDGETS = (50, 100, 200, 400, 800)
-JUDGE_VOTES, JUDGE_NOISE = 3000, 1.0
-# What a judge sees is the grade times the first number, plus a useless feature times the second.
-JUDGES = {"fair but biased": (1, 0.25), "random": (0, 0), "reversed": (-1, 0), "loves one feature": (0, 1)}
+JUDGE_BUDGETS = (50, 200, 800)
+JUDGE_NOISE, JUDGE_PAIRS = 0.7, 30_000
+# A judge grades every training candidate: the grade times the first number, plus a useless feature
+# (standardised) times the second, plus noise.
+JUDGES = {
+    "fair, slightly biased": (1, 0.12),
+    "fair, strongly biased": (1, 0.25),
+    "random": (0, 0),
+    "reversed": (-1, 0),
+    "loves one useless feature": (0, 1),
+}
 Sets = dict[str, tuple[GradedQueries, list[FeatureMerit]]]
 
 
@@ -57,25 +64,26 @@ def judge_run(data: GradedQueries, useless: int, held: np.ndarray, seed: int) ->
     train, test, settings = data.take(~held), data.take(held), Settings(kind="ranknet")
     taste = groups.centered(mean_ranks(train.features[:, useless], train.offsets), train.offsets)
     taste /= groups.spread(np.diff(train.offsets), train.offsets) / 12**0.5
-    judges = []
+    rng, judges = np.random.default_rng(seed), []
+    campaign = Campaign(train, SimulatedAnnotator(), "guided", seed)
     for name, (insight, bias) in JUDGES.items():
-        seen = replace(train, grades=insight * train.grades + bias * taste)
-        judge = Campaign(seen, SimulatedAnnotator(noise=JUDGE_NOISE), "random", seed)
-        judge.ask_until(JUDGE_VOTES)
-        votes = judge.dataset()
-        source = completed(Preferences(name, "judge", votes.pairs, votes.grades), train.offsets)
-        judges.append((source, run_trials(votes, settings)))
-    campaign, alone, helped = Campaign(train, SimulatedAnnotator(), "guided", seed), [], []
-    for budget in (*JUDGE_BUDGETS, 2 * JUDGE_BUDGETS[-1]):
+        seen = np.round(insight * train.grades + bias * taste + rng.normal(0, JUDGE_NOISE, len(taste)))
+        limit = max(JUDGE_PAIRS // len(train.twins), 1)
+        source = Preferences(
+            name, "judge", grade_pairs(np.arange(len(seen)), seen, train.offsets, limit=limit), seen
+        )
+        judges.append((source, run_trials(campaign.dataset().labelled(source.pairs, seen), settings)))
+    rows = []
+    for budget in JUDGE_BUDGETS:
         campaign.ask_until(budget)
         people = campaign.dataset()
         trials = run_trials(people, settings)
-        alone.append(ndcg_of(people, [trials], settings, test))
-        if budget in JUDGE_BUDGETS:
-            helped.append(
-                [ndcg_of(replace(people, sources=(s,)), [trials, own], settings, test) for s, own in judges]
-            )
-    return np.column_stack([alone[:-1], alone[1:], helped])
+        helped = [ndcg_of(replace(people, sources=(s,)), [trials, own], settings, test) for s, own in judges]
+        campaign.ask_until(2 * budget)
+        more = campaign.dataset()
+        doubled = ndcg_of(more, [run_trials(more, settings)], settings, test)
+        rows.append([ndcg_of(people, [trials], settings, test), doubled, *helped])
+    return np.array(rows)
 
 
 def lead(differences: np.ndarray) -> str:
@@ -140,7 +148,7 @@ def main() -> None:
     parser = parser_of(__doc__)
     parser.add_argument("--seeds", type=int, default=5, help="up to 200 answers")
     parser.add_argument("--slow-seeds", type=int, default=1, help="for more, where `auto` tries every kind")
-    parser.add_argument("--judge-seeds", type=int, default=2)
+    parser.add_argument("--judge-seeds", type=int, default=1)
     parser.add_argument("--only", choices=["rankings", "judges"])
     options = parser.parse_args()
     sets = read_sets(options)
