@@ -176,12 +176,16 @@ def _kappas(
     named = who != NOBODY
     pks, numbered = np.unique(who[named], return_inverse=True)
     found = agreement.weighted_kappas(
-        item[named], value[named], numbered, mirrored=source == "preferences", least=KAPPA_ITEMS
+        item[named],
+        value[named],
+        numbered,
+        mirrored=source == "preferences",
+        least=KAPPA_ITEMS,
+        most=MOST_KAPPAS,
     )
-    most = np.argsort(-found.items, kind="stable")[:MOST_KAPPAS]
     return [
         Kappa(first=names[pks[first]], second=names[pks[second]], of=source, items=items, kappa=number(kappa))
-        for first, second, items, kappa in zip(*(column[most] for column in found), strict=True)
+        for first, second, items, kappa in zip(*found, strict=True)
     ]
 
 

@@ -5,7 +5,8 @@ votes, and each pair enters in both orientations, so that renaming candidates ch
 """
 
 import math
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,14 @@ from rankmath import groups
 from rankmath.intervals import LEVEL, Estimate
 from rankmath.pairs import Pairs
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # Slow to load.
+
 RESAMPLES = 1000
 MAX_LEVELS = 101
 _MAX_CLUSTERS = 1000
+# Products of sparse matrices can be quadratic in their input, so they are taken in blocks of this size.
+_CELLS = 500_000
 
 
 class Alpha(NamedTuple):
@@ -104,28 +110,64 @@ def agreement_with_others(item: np.ndarray, value: np.ndarray) -> np.ndarray:
 
 
 def weighted_kappas(
-    item: np.ndarray, value: np.ndarray, annotator: np.ndarray, *, mirrored: bool = False, least: int = 20
+    item: np.ndarray,
+    value: np.ndarray,
+    annotator: np.ndarray,
+    *,
+    mirrored: bool = False,
+    least: int = 20,
+    most: int = 1000,
 ) -> Kappas:
-    """Cohen's kappa with quadratic weights, for every two annotators who share `least` items or more.
+    """Cohen's kappa with quadratic weights, for the `most` twosomes that share most items, `least` or more.
 
     With those weights it is `2·cov / (var₁ + var₂ + (mean₁ - mean₂)²)`, so sparse products give them all.
     """
     from scipy.sparse import csr_array
 
-    shape = (item.max(initial=0) + 1, annotator.max(initial=0) + 1)
+    shape = (annotator.max(initial=0) + 1, item.max(initial=0) + 1)
     value = value - 0.5 if mirrored else value
-    ones, values, squares = (csr_array((value**power, (item, annotator)), shape=shape) for power in range(3))
-    shared = (ones.T @ ones).tocoo()
-    kept = (shared.row < shared.col) & (shared.data >= least)
-    first, second, n = shared.row[kept], shared.col[kept], shared.data[kept]
-    if not kept.any():
-        return Kappas(first, second, n.astype(np.int64), np.zeros(0))
-    sums, sums_of_squares = (values.T @ ones).tocsr(), (squares.T @ ones).tocsr()
-    by_chance = 0 if mirrored else 2 * sums[first, second] * sums[second, first] / n
-    observed = 2 * (values.T @ values).tocsr()[first, second] - by_chance
-    possible = sums_of_squares[first, second] + sums_of_squares[second, first] - by_chance
+    ones, values, squares = (csr_array((value**power, (annotator, item)), shape=shape) for power in range(3))
+    first, second, n = _most_shared(ones, least, most)
+    if not len(n):
+        return Kappas(first, second, n, np.zeros(0))
+    (firsts, row), (seconds, column) = (np.unique(who, return_inverse=True) for who in (first, second))
+
+    def total(of_first: "csr_array", of_second: "csr_array") -> np.ndarray:
+        return (of_first[firsts] @ of_second[seconds].T)[row, column]
+
+    by_chance = 0 if mirrored else 2 * total(values, ones) * total(ones, values) / n
+    observed = 2 * total(values, values) - by_chance
+    possible = total(squares, ones) + total(ones, squares) - by_chance
     kappa = np.divide(observed, possible, out=np.full(len(n), np.nan), where=possible > 1e-9)
-    return Kappas(first, second, n.astype(np.int64), kappa)
+    return Kappas(first, second, n, kappa)
+
+
+def _most_shared(answered: "csr_array", least: int, most: int) -> np.ndarray:
+    """Two annotators and how many items they share, as three rows, from annotators × items.
+
+    The busiest go first, so that the search ends once nobody left has answered enough to get in.
+    """
+    counts = np.diff(answered.indptr)
+    busiest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]
+    answered = answered[busiest]
+    by_item, best = answered.T.tocsr(), np.zeros((3, 0), np.int64)
+    for block in _blocks(np.minimum(answered @ np.diff(by_item.indptr), len(busiest))):
+        if counts[busiest[block.start]] < least:
+            break
+        shared = (answered[block] @ by_item).tocoo()
+        kept = (shared.row + block.start < shared.col) & (shared.data >= least)
+        two = np.sort([busiest[shared.row[kept] + block.start], busiest[shared.col[kept]]], axis=0)
+        best = np.hstack([best, np.vstack([two, shared.data[kept].astype(np.int64)])])
+        best = best[:, np.lexsort((best[1], best[0], -best[2]))[:most]]
+        if best.shape[1] == most:
+            least = best[2, -1] + 1
+    return best
+
+
+def _blocks(cells: np.ndarray) -> list[slice]:
+    """Runs of rows, given how many cells each row's product may have."""
+    starts = np.unique((np.cumsum(cells) - cells) // _CELLS, return_index=True)[1].tolist()
+    return [slice(start, end) for start, end in pairwise([*starts, len(cells)])]
 
 
 def preference_cycles(pairs: Pairs, offsets: np.ndarray) -> Cycles:
@@ -136,9 +178,11 @@ def preference_cycles(pairs: Pairs, offsets: np.ndarray) -> Cycles:
     pairs = pairs.take(np.abs(pairs.target - 0.5) > 1e-9)
     winner, loser = np.where(pairs.target > 0.5, (pairs.a, pairs.b), (pairs.b, pairs.a))
     beats = csr_array((np.ones(len(pairs)), (winner, loser)), shape=(int(offsets[-1]),) * 2)
-    two_steps = beats @ beats
-    transitive = groups.sums((two_steps * beats).sum(axis=1), offsets)
-    cyclic = groups.sums((two_steps * beats.T).sum(axis=1), offsets) / 3
+    beaten_by, closed = beats.T.tocsr(), np.zeros((2, beats.shape[0]))
+    for block in _blocks(beats @ np.diff(beats.indptr)):
+        two_steps = beats[block] @ beats
+        closed[:, block] = [(two_steps * third[block]).sum(axis=1) for third in (beats, beaten_by)]
+    transitive, cyclic = groups.sums(closed[0], offsets), groups.sums(closed[1], offsets) / 3
     component = connected_components(beats, connection="strong")[1]
     in_cycle = groups.sums(np.bincount(component)[component] > 1, offsets)
     return Cycles(*(counts.astype(np.int64) for counts in (transitive + cyclic, cyclic, in_cycle)))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import krippendorff
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from rankmath.annotators import agreement
 from rankmath.fitting.soft_targets import vote_pairs
+from rankmath.pairs import Pairs
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 seeds = st.integers(0, 2**32 - 1)
@@ -78,3 +81,49 @@ def test_cycles_are_counted_for_each_query():
     pairs = vote_pairs(*zip(*wins, strict=True), np.ones(len(wins)))
     found = agreement.preference_cycles(pairs, np.array([0, 3, 6, 10]))
     assert [counts.tolist() for counts in found] == [[1, 1, 0], [1, 0, 0], [3, 0, 4]]
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("items", [1, 20])
+def test_kappas_of_a_large_crowd_on_the_same_items_take_little_memory(items):
+    annotator, item = np.divmod(np.arange(7000 * items), items)
+    found, peak = peak_megabytes(lambda: agreement.weighted_kappas(item, item % 3 / 2, annotator))
+    assert found.kappa.tolist() == pytest.approx([1] * (1000 if items == 20 else 0))
+    assert peak < 100
+
+
+@pytest.mark.slow
+def test_cycles_around_one_much_compared_candidate_take_little_memory():
+    others = np.arange(1, 8001)
+    pairs = Pairs(np.zeros_like(others), others, (others % 2).astype(float), np.ones(len(others)))
+    found, peak = peak_megabytes(lambda: agreement.preference_cycles(pairs, np.array([0, 8001])))
+    assert found.triangles.tolist() == [0]
+    assert peak < 100
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_small_blocks_find_the_twosomes_that_share_most_and_the_same_cycles(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    answered = random.random((15, 60)) < random.random((15, 1))
+    annotator, item = np.nonzero(answered)
+    value = random.integers(4, size=len(item)).astype(float)
+    a, b = np.triu_indices(9, 1)
+    pairs = Pairs(a, b, random.integers(3, size=len(a)) / 2, np.ones(len(a)))
+    every = agreement.weighted_kappas(item, value, annotator, least=5)
+    cycles = agreement.preference_cycles(pairs, np.array([0, 9]))
+
+    monkeypatch.setattr(agreement, "_CELLS", 10)
+    found = agreement.weighted_kappas(item, value, annotator, least=5, most=7)
+    shared = np.triu(answered.astype(int) @ answered.T, 1)
+    assert found.items.tolist() == sorted(shared.ravel(), reverse=True)[:7]
+    kappas = {(first, second): kappa for first, second, _, kappa in zip(*every, strict=True)}
+    assert found.kappa.tolist() == [kappas[two] for two in zip(found.first, found.second, strict=True)]
+    np.testing.assert_array_equal(agreement.preference_cycles(pairs, np.array([0, 9])), cycles)
