@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from annotations.report_cache import Freshness, Pending
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
-from projects.web.tables import csv_lines
+from projects.web.tables import csv_table
 
 
 class Queued(TypedDict):
@@ -81,7 +81,7 @@ class ReportView(ProjectView):
         disposition = f'attachment; filename="{self.project.slug}-{self.download_name}.csv"'
         rows = [dict(_cells(row)) for row in table]
         columns = list({name: None for row in rows for name in row})
-        lines = csv_lines([columns, *([row.get(name) for name in columns] for row in rows)])
+        lines = csv_table(columns, [[[row.get(name) for name in columns] for row in rows]])
         return HttpResponse(lines, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
 
 

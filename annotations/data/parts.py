@@ -1,6 +1,7 @@
 """A project in parts of a few whole queries, so that an export's memory does not grow with the project."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
@@ -25,13 +26,15 @@ def count_for_query(rows: QuerySet) -> Subquery:
     return Subquery(own.annotate(count=Count("*")).values("count"))
 
 
-def index_parts(project: Project, split: str | None = None, width: int = 0) -> Iterator[CandidateIndex]:
-    """In the order of query ids. `width` is the number of features that each candidate will bring."""
+def index_parts(
+    project: Project, split: str | None = None, width: int = 0, key: Callable[[str], Any] = str
+) -> Iterator[CandidateIndex]:
+    """In the order of query ids, by `key`. `width` is the number of features that each candidate brings."""
     limit = CANDIDATES_A_PART * 20 // max(width, 20)
     queries = active_queries(project, split).annotate(size=count_for_query(Candidate.objects.all()))
     part: list[int] = []
     candidates = 0
-    for _, pk, size in sorted(queries.values_list("query_id", "pk", "size")):
+    for _, pk, size in sorted(queries.values_list("query_id", "pk", "size"), key=lambda query: key(query[0])):
         part.append(pk)
         candidates += size or 0
         if candidates >= limit or len(part) == QUERIES_A_PART:

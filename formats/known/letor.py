@@ -10,6 +10,7 @@ import polars as pl
 
 from .. import limits
 from ..cells import refuse, restored_ids
+from ..mapping import STAND_INS
 from ..objects import FEATURES
 from ..problems import BadFile, quote
 from ..records import LINE, Table, gathered, rows_a_batch
@@ -19,6 +20,7 @@ from .signatures import NUMBER, UNJUDGED, TextFile
 _LINE = re.compile(rf"\S+\s+qid:\S+\s*(?:$|#|\d+:)|{NUMBER}\s+\d+:{NUMBER}(?:\s+\d+:{NUMBER})*\s*(?:#|$)")
 _QUERY_HEADER = re.compile(r"#\s*qid:(\S+?):\s*(.*?)(?:\*[\d.]+)?$")
 _FEATURE_HEADER = re.compile(r"#\s*feature (\d{1,9}):\s*(.+)$")
+_TRAILING_HEADERS = r" # (?:qid:\S+|feature \d+): .*"
 _ROLES = {"qid": "query_id", "query": "query", "docid": "doc_id", "label": "grade", "split": "split"}
 
 
@@ -69,10 +71,19 @@ class _Reader:
         elif match := _FEATURE_HEADER.match(header):
             self.feature_names[int(match[1])] = match[2]
 
+    def _without_headers(self, comments: pl.Series) -> pl.Series:
+        """Our own export has its header lines at the ends of rows, where XGBoost can bear them."""
+        headers = comments.str.extract(_TRAILING_HEADERS, 0)
+        for line in headers.drop_nulls():
+            for header in line.split(" # ")[1:]:
+                self._read_header("# " + header.replace(STAND_INS["#"], "#").strip())
+        return comments.str.strip_suffix(headers.fill_null(""))
+
     def _parse(self, lines: pl.DataFrame) -> Iterator[pl.DataFrame]:
         data, comment = lines["text"].str.splitn("#", 2).struct.unnest()
+        comment = self._without_headers(comment)
         start = data.str.extract(r"^\S+(?:\s+qid:\S*)?\s*", 0)
-        pairs = data.str.strip_prefix(start).str.strip_chars()
+        pairs = _with_missing(data.str.strip_prefix(start), comment).str.strip_chars()
         rows, indices, values = _features(lines[LINE], pairs)
         self.indices.update(np.flatnonzero(np.bincount(indices)).tolist())
         if (highest := max(self.indices, default=0)) <= limits.FEATURES:
@@ -137,6 +148,14 @@ class _Reader:
 
     def _sizes_differ(self) -> BadFile:
         return BadFile("The group sizes in its .query file do not add up to the number of rows.")
+
+
+def _with_missing(pairs: pl.Series, comments: pl.Series) -> pl.Series:
+    """An omitted feature is 0, unless the comment lists it, as in `missing = 1,3`."""
+    listed = comments.str.extract(r"\bsplit = \w+ missing = (\d+(?:,\d+)*)")
+    if listed.null_count() == len(listed):
+        return pairs
+    return pairs + (listed.str.replace_all(",", ":NaN ") + ":NaN").fill_null("")
 
 
 def _without_empty_columns(cells: pl.DataFrame) -> pl.DataFrame:

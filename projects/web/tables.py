@@ -1,5 +1,6 @@
 """Rows as CSV or JSON Lines, a batch at a time."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -12,16 +13,19 @@ Batch = Iterable[Sequence[Any]]
 
 
 def write_table(columns: Sequence[str], batches: Iterable[Batch], format: str) -> Iterator[bytes]:
-    if format == "jsonl":
-        for rows in batches:
-            yield b"".join([json_line(dict(zip(columns, row, strict=True))) for row in rows])
-        return
-    # The header waits for the first batch, so that a refusal comes before any output.
-    header = csv_lines([columns])
-    for rows in batches:
-        yield header + csv_lines(rows)
-        header = b""
-    yield header
+    if format == "csv":
+        return csv_table(columns, batches)
+    return (b"".join([json_line(dict(zip(columns, row, strict=True))) for row in rows]) for rows in batches)
+
+
+def csv_table(
+    columns: Sequence[str], batches: Iterable[Batch], mark: bytes = codecs.BOM_UTF8
+) -> Iterator[bytes]:
+    """Excel reads a file as UTF-8 only if it starts with the byte order mark."""
+    chunks = filter(None, map(csv_lines, batches))
+    # The header waits for the first rows, so that a refusal comes before any output.
+    yield mark + csv_lines([columns]) + next(chunks, b"")
+    yield from chunks
 
 
 def json_line(record: dict[str, Any]) -> bytes:

@@ -1,5 +1,6 @@
 """Every export. The command, the API and the page all ask for one through `open_export`."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,8 @@ from projects.db.snapshots import snapshot
 from projects.models import Project
 from projects.web import tables
 from projects.web.errors import Refusal
-from rankproj.exports import contents, grades, pairs, rankings
+from rankproj.exports import contents, features, grades, pairs, rankings
+from rankproj.exports.emptiness import NO_GRADES, NO_PAIRS, why_empty
 from rankproj.exports.orders import Order
 from training.serving.exports import FORMATS as MODEL_FORMATS
 
@@ -35,6 +37,9 @@ class Export:
     formats: tuple[str, ...]
     write: Callable[[Order], Iterator[bytes]]
     options: tuple[str, ...] = ("split",)
+    of_judgments: bool = True
+    # Why it is empty, where queries, candidates and judgments are all there.
+    when_empty: str = NO_GRADES
 
 
 def _write_judgments(order: Order) -> Iterator[bytes]:
@@ -52,6 +57,7 @@ EXPORTS = {
             tables.FORMATS,
             _write_judgments,
             ("split", "counted"),
+            when_empty="none of the answers counts.",
         ),
         Export(
             "pairs",
@@ -59,6 +65,7 @@ EXPORTS = {
             "What a model learns from: the probability that left beats right, and its weight in answers.",
             tables.FORMATS,
             pairs.write_pairs,
+            when_empty=NO_PAIRS,
         ),
         Export(
             "grades",
@@ -73,6 +80,7 @@ EXPORTS = {
             "Each query with its split, context, group and tags.",
             tables.FORMATS,
             lambda order: contents.write_queries(order.project, order.split, order.format),
+            of_judgments=False,
         ),
         Export(
             "candidates",
@@ -80,6 +88,7 @@ EXPORTS = {
             "Each candidate with its current fields and its imported features.",
             ("jsonl",),
             lambda order: contents.write_candidates(order.project, order.split),
+            of_judgments=False,
         ),
         Export(
             "qrels",
@@ -96,18 +105,34 @@ EXPORTS = {
             grades.write_quepid,
         ),
         Export(
+            "workbench",
+            "Search Relevance Workbench",
+            "Consensus grades as a judgment list for OpenSearch.",
+            ("json",),
+            grades.write_workbench,
+        ),
+        Export(
             "letor",
             "LETOR",
-            "Consensus grades with every feature, for RankLib, XGBoost and scikit-learn.",
+            "Consensus grades, rounded, with every feature, for XGBoost, RankLib and scikit-learn.",
             ("txt",),
-            grades.write_letor,
+            features.write_letor,
+        ),
+        Export(
+            "lightgbm",
+            "LightGBM",
+            "The same grades and features as a table of numbers, for LightGBM or a data frame.",
+            ("csv",),
+            features.write_lightgbm,
         ),
         Export(
             "trl",
             "Preferences for TRL",
-            "A prompt with a chosen and a rejected text. The file's name counts the ties left out.",
+            "A prompt with a chosen and a rejected text, and the probability that the chosen one wins.",
             ("jsonl",),
             pairs.write_trl,
+            ("split", "min_margin"),
+            when_empty="no pair with text has a winner, by the margin that was asked for.",
         ),
         Export(
             "run",
@@ -116,6 +141,8 @@ EXPORTS = {
             ("txt",),
             rankings.write_run,
             ("split", "model", "ranking"),
+            of_judgments=False,
+            when_empty="the ranking scores none of these candidates.",
         ),
         Export(
             "model",
@@ -144,6 +171,17 @@ class ExportOptionsSerializer(serializers.Serializer):
     ranking = serializers.CharField(
         required=False, max_length=200, help_text="For a run: any ranking, by name."
     )
+    min_margin = serializers.FloatField(
+        required=False,
+        min_value=0,
+        max_value=1,
+        help_text="For trl: the least lead of chosen over rejected. 0.2 keeps 60 to 40 and stronger.",
+    )
+
+    def validate_min_margin(self, margin: float) -> float:
+        if math.isnan(margin):
+            raise serializers.ValidationError("A valid number is required.")
+        return margin
 
 
 @dataclass(frozen=True)
@@ -154,6 +192,8 @@ class Stream:
     filename: str
     media_type: str
     notes: list[str]
+    # Where it holds nothing. The notes say so too.
+    why_empty: str
 
 
 def open_export(project: Project, name: str, options: Mapping[str, Any]) -> Stream:
@@ -164,10 +204,14 @@ def open_export(project: Project, name: str, options: Mapping[str, Any]) -> Stre
     order = _order(project, export, options)
     chunks = _chunks(export, order)
     next(chunks)
+    if order.why_empty:
+        order.notes.append(order.why_empty)
+        order.name_parts.append("empty")
     known = order.format in MEDIA_TYPES
     parts = [project.slug, name, *order.name_parts, order.split, None if known else order.format]
     suffix = order.format if known else "json"
-    return Stream(chunks, f"{'-'.join(filter(None, parts))}.{suffix}", MEDIA_TYPES[suffix], order.notes)
+    filename = f"{'-'.join(filter(None, parts))}.{suffix}"
+    return Stream(chunks, filename, MEDIA_TYPES[suffix], order.notes, order.why_empty)
 
 
 def _order(project: Project, export: Export, options: Mapping[str, Any]) -> Order:
@@ -189,6 +233,8 @@ def _chunks(export: Export, order: Order) -> Generator[bytes, None, None]:
     with snapshot(connection):
         chunks = filter(None, export.write(order))
         first = next(chunks, b"")
+        if not (first.partition(b"\n")[2] if order.format == "csv" else first):
+            order.why_empty = why_empty(order, of_judgments=export.of_judgments, otherwise=export.when_empty)
         yield b""
         yield first
         yield from chunks

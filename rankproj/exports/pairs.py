@@ -19,6 +19,7 @@ from rankproj.exports.orders import Order
 from training.runs.targets import training_targets
 
 COLUMNS = ("query_id", "query", "split", "left", "right", "probability", "weight")
+_DECIMALS = 9
 
 
 def write_pairs(order: Order) -> Iterator[bytes]:
@@ -39,11 +40,15 @@ def write_trl(order: Order) -> Iterator[bytes]:
             "TRL needs the candidates' text, and this project shows no text field. Export pairs instead."
         )
     every = _pairs_by_split(order)
-    decided = {split: pairs.take(pairs.target != 0.5) for split, pairs in every.items()}
-    ties = sum(map(len, every.values())) - sum(map(len, decided.values()))
+    margins = {split: np.abs(2 * pairs.target - 1).round(_DECIMALS) for split, pairs in every.items()}
+    kept = {split: (margin > 0) & (margin >= order.min_margin) for split, margin in margins.items()}
+    decided = {split: pairs.take(kept[split]) for split, pairs in every.items()}
+    ties = sum(np.count_nonzero(margin == 0) for margin in margins.values())
+    weak = sum(np.count_nonzero(~chosen) for chosen in kept.values()) - ties
     order.notes.append(
         f"Left out {ties:,} tied {'pair' if ties == 1 else 'pairs'}, which TRL cannot express."
     )
+    order.leave_out(weak, "pair", "pairs", f"whose margin is under {order.min_margin:g}")
     order.name_parts.append(f"without-{ties}-{'tie' if ties == 1 else 'ties'}")
 
     textless = 0
@@ -53,18 +58,17 @@ def write_trl(order: Order) -> Iterator[bytes]:
         for rows in _batches(index, pairs):
             lines = []
             for query, a, b, target, _ in rows:
-                (query_id, text, split), (chosen, rejected) = (
-                    queries[query],
-                    (a, b) if target > 0.5 else (b, a),
-                )
+                query_id, text, split = queries[query]
+                chosen, rejected = (a, b) if target > 0.5 else (b, a)
                 record = {"prompt": text, "chosen": texts[chosen], "rejected": texts[rejected]}
                 if all(record.values()):
                     ids = {"chosen_id": doc_ids[chosen], "rejected_id": doc_ids[rejected]}
-                    lines.append(json_line({**record, "query_id": query_id, "split": split, **ids}))
+                    about = {"query_id": query_id, "split": split, **ids}
+                    probability = round(max(target, 1 - target), _DECIMALS)
+                    lines.append(json_line({**record, **about, "probability": probability}))
             textless += len(rows) - len(lines)
             yield b"".join(lines)
-    if textless:
-        order.notes.append(f"Left out {textless:,} more, whose query or candidates have no text.")
+    order.leave_out(textless, "more", "more", "whose query or candidates have no text")
 
 
 def _pairs_by_split(order: Order) -> dict[str, Pairs]:
@@ -93,7 +97,8 @@ def _batches(index: CandidateIndex, pairs: Pairs) -> Iterator[list[tuple[Any, ..
     """Of (query, a, b, target, weight)."""
     for start in range(0, len(pairs), ROWS_A_BATCH):
         some = pairs.take(slice(start, start + ROWS_A_BATCH))
-        columns = index.query_of_row[some.a], some.a, some.b, some.target.round(9), some.weight.round(9)
+        numbers = some.target.round(_DECIMALS), some.weight.round(_DECIMALS)
+        columns = index.query_of_row[some.a], some.a, some.b, *numbers
         yield list(zip(*(column.tolist() for column in columns), strict=True))
 
 

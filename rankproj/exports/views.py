@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -22,7 +23,7 @@ from training.runs.versions import promoted_model
 NOTE_HEADER = "Tiebreak-Note"
 GROUPS = {
     "Tables": ["judgments", "pairs", "grades", "queries", "candidates"],
-    "For other tools": ["qrels", "quepid", "letor", "trl", "run"],
+    "For other tools": ["qrels", "quepid", "workbench", "letor", "lightgbm", "trl", "run"],
 }
 
 
@@ -62,7 +63,7 @@ class ExportDownload(ProjectView):
                 NOTE_HEADER,
                 location=OpenApiParameter.HEADER,
                 response=[200],
-                description="What was left out.",
+                description="What was left out, or why the export is empty.",
             ),
         ],
         responses={
@@ -90,8 +91,14 @@ def exports(request: MemberRequest, project: Project) -> HttpResponse:
 
 
 @project_page(Role.ENGINEER)
-def export(request: MemberRequest, project: Project, name: str) -> StreamingHttpResponse:
+def export(request: MemberRequest, project: Project, name: str) -> HttpResponse | StreamingHttpResponse:
     options = request.GET.dict()
     # One form holds every option, and each of its buttons uses some.
     wanted = {"format", *EXPORTS[name].options} if name in EXPORTS else set()
-    return download(open_export(project, name, {key: options.get(key) for key in wanted}))
+    stream = open_export(project, name, {key: options.get(key) for key in wanted})
+    if stream.why_empty:
+        # A browser would save the empty file, and show no header.
+        stream.chunks.close()
+        messages.warning(request, stream.why_empty)
+        return redirect("exports", project.slug)
+    return download(stream)

@@ -14,7 +14,7 @@ from rankproj.archives.storing import newest_archive, start_archive
 from rankproj.exports.catalogue import EXPORTS, open_export
 from rankproj.whole_files import whole_file
 
-OPTIONS = ("format", "split", "counted", "model", "ranking")
+OPTIONS = ("format", "split", "counted", "model", "ranking", "min_margin")
 
 
 class Command(TiebreakCommand):
@@ -38,6 +38,9 @@ class Command(TiebreakCommand):
             "--model", metavar="NUMBER", help="for run and model; by default the promoted one"
         )
         parser.add_argument("--ranking", metavar="NAME", help="for run: any ranking in place of a model's")
+        parser.add_argument(
+            "--min-margin", metavar="M", help="for trl: 0.2 leaves out pairs that are weaker than 60 to 40"
+        )
 
     def handle(self, *, project: str, what: str, output: Path | None, **options: Any) -> None:
         found, asked = self.project(project), {name: options[name] for name in OPTIONS}
@@ -58,7 +61,7 @@ class Command(TiebreakCommand):
 
     def _archive(self, project: Project, output: Path | None, asked: dict[str, Any]) -> None:
         if extra := [name for name, value in asked.items() if value and value != "zip"]:
-            raise Refusal(f"An archive is a zip of the whole project, and takes no --{extra[0]}.")
+            raise Refusal(f"An archive is a zip of the whole project, and takes no “{extra[0]}”.")
         with _destination(output, binary=True) as file:
             with running_jobs_here():
                 start_archive(project)

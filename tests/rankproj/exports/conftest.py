@@ -10,7 +10,7 @@ from tests.building import add_judgment, add_query, annotator_named
 @pytest.fixture
 def export(project):
     def read(name, of=project, **options):
-        return b"".join(open_export(of, name, options).chunks).decode()
+        return b"".join(open_export(of, name, options).chunks).decode("utf-8-sig")
 
     return read
 

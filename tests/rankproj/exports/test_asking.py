@@ -52,6 +52,8 @@ def test_a_failure_half_way_leaves_the_earlier_file_and_no_other(judged, tmp_pat
         ("judgments/?format=xml", 400, "csv or jsonl"),
         ("judgments/?split=dev", 400, "split"),
         ("qrels/?counted=true", 400, "takes no “counted”"),
+        ("trl/?min_margin=60", 400, "min_margin"),
+        ("trl/?min_margin=nan", 400, "min_margin"),
         ("run/", 409, "no model yet"),
         ("run/?ranking=bm25", 404, "no ranking “bm25”"),
         ("run/?ranking=%00", 400, "ranking"),
@@ -70,6 +72,17 @@ def test_notes_reach_a_header_and_standard_error(judged, api_as, engineer, capsy
     call_command("export", "shop", "trl")
     assert "1 tied pair" in response["Tiebreak-Note"]
     assert "1 tied pair" in capsys.readouterr().err
+
+
+def test_the_reason_for_an_empty_export_reaches_everyone(project, api_as, pages_as, engineer, capsys):
+    reason = "Nothing to export: the project has no queries."
+    response = api_as(engineer).get(f"{API}qrels/")
+    assert response.getvalue() == b""
+    assert reason in response["Tiebreak-Note"]
+    assert "shop-qrels-empty.txt" in response["Content-Disposition"]
+    call_command("export", "shop", "qrels")
+    assert reason in capsys.readouterr().err
+    assert reason in pages_as(engineer).get("/p/shop/exports/qrels/", follow=True).text
 
 
 def test_a_models_run_has_the_order_of_rank(project, run_jobs, export, api_as, pages_as, engineer):

@@ -1,10 +1,10 @@
+import codecs
 import csv
 import io
 import json
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_svmlight_file
 
 from annotations.data import parts
 from annotations.index import load_index
@@ -12,7 +12,7 @@ from annotations.labels import load_labels
 from annotations.models import Import, Ruling
 from projects.web.errors import Refusal
 from rankproj.exports.catalogue import EXPORTS, open_export
-from tests.building import add_graded_queries, add_judgment
+from tests.building import add_graded_queries, add_judgment, add_query
 from training.runs.targets import training_targets
 
 OF_DATA = [name for name, export in EXPORTS.items() if "model" not in export.options]
@@ -36,7 +36,7 @@ def test_an_unpublished_import_is_in_no_export(project, judged, export):
     assert [export(name) for name in OF_DATA] == before
 
 
-@pytest.mark.parametrize("name", [name for name in OF_DATA if "csv" in EXPORTS[name].formats])
+@pytest.mark.parametrize("name", ["judgments", "pairs", "grades", "queries", "quepid"])
 def test_no_cell_is_a_formula(judged, export, name):
     cells = [cell for row in csv.reader(io.StringIO(export(name, format="csv"))) for cell in row]
     assert any("cmd" in cell for cell in cells)
@@ -89,14 +89,6 @@ def test_preferences_alone_give_grades_in_their_order(judged, export):
     assert min(grades.values()) == 0
 
 
-def test_scikit_learn_reads_letor(judged, export):
-    features, grades, qids = load_svmlight_file(io.BytesIO(export("letor").encode()), query_id=True)
-    assert qids.tolist() == [1, 1, 1, 2, 2]
-    assert grades[3:].tolist() == [2.5, 0]
-    np.testing.assert_array_equal(features.toarray()[:3, :2], [[np.nan, 2e8], [0.1, 3], [-1.5, 0]])
-    assert features.shape[1] > 2, "Features computed from text are there too."
-
-
 def test_trl_says_how_many_ties_it_left_out(project, judged):
     stream = open_export(project, "trl", {"split": "train"})
     rows = records(b"".join(stream.chunks))
@@ -114,6 +106,62 @@ def test_trl_needs_text(project, export):
         export("trl")
 
 
+@pytest.mark.parametrize(("margin", "kept"), [(0, [0.75, 0.825]), (0.5, [0.75, 0.825]), (0.51, [0.825])])
+def test_trl_has_each_pairs_probability_and_takes_a_least_margin(project, judged, margin, kept):
+    project.weigh_annotators = False
+    stream = open_export(project, "trl", {"split": "train", "min_margin": margin})
+    assert [row["probability"] for row in records(b"".join(stream.chunks))] == kept
+    assert ("Left out 1 pair, whose margin is under 0.51." in stream.notes) == (len(kept) == 1)
+
+
+def test_sixty_to_forty_has_a_margin_of_a_fifth(project, export):
+    a, b = add_query(project, "q", {"a": {"title": "A"}, "b": {"title": "B"}}, text="q")
+    for value in (1, 1, 1, 0, 0):
+        add_judgment(project, a, b, value)
+    assert [row["probability"] for row in records(export("trl", min_margin=0.2))] == [0.6]
+
+
+def test_workbench_has_strings_and_each_text_once(project, judged):
+    (twin,) = add_query(project, "q3", {"l9": {"title": "Wick"}}, text="lamp", split="test")
+    add_judgment(project, twin, None, 1)
+    stream = open_export(project, "workbench", {"split": "test"})
+    ratings = [{"docId": "l1", "rating": "2.5"}, {"docId": "l2", "rating": "0.0"}]
+    assert json.loads(b"".join(stream.chunks)) == {
+        "name": "shop-test",
+        "type": "IMPORT_JUDGMENT",
+        "judgmentRatings": [{"query": "lamp", "ratings": ratings}],
+    }
+    assert stream.notes == ["Left out 1 query, whose text an earlier query has."]
+
+
+@pytest.mark.parametrize("name", ["judgments", "pairs", "grades", "queries"])
+def test_a_table_tells_excel_once_that_it_is_utf_8(project, judged, name, monkeypatch):
+    monkeypatch.setattr(parts, "CANDIDATES_A_PART", 1)
+    content = b"".join(open_export(project, name, {}).chunks)
+    assert content.startswith(codecs.BOM_UTF8)
+    assert content.count(codecs.BOM_UTF8) == 1
+
+
+def why_empty(project, name, **options):
+    stream = open_export(project, name, options)
+    lines = b"".join(stream.chunks).splitlines()
+    assert bool(stream.why_empty) == (len(lines) == (EXPORTS[name].formats[0] == "csv"))
+    return stream.why_empty
+
+
 @pytest.mark.parametrize("name", sorted(set(OF_DATA) - {"trl"}))
-def test_an_empty_project_gives_at_most_a_header(export, name):
-    assert len(export(name).splitlines()) == (EXPORTS[name].formats[0] == "csv")
+def test_an_empty_project_gives_at_most_a_header_and_says_why(project, name):
+    assert "has no queries" in why_empty(project, name)
+
+
+@pytest.mark.parametrize("name", ["grades", "qrels", "quepid", "workbench", "letor", "lightgbm", "trl"])
+def test_an_empty_export_names_the_first_thing_that_is_lacking(project, name, monkeypatch):
+    monkeypatch.setattr(parts, "CANDIDATES_A_PART", 1)
+    titles = {"a": {"title": "A"}, "b": {"title": "B"}}
+    a, b = add_query(project, "q1", titles, text="desk")
+    assert "no held-out query that" in why_empty(project, name, split="test")
+    assert "no query has been judged" in why_empty(project, name)
+    add_judgment(project, a, b, 0.5)
+    assert ("has a winner" if name == "trl" else "Ties alone") in why_empty(project, name)
+    add_judgment(project, *add_query(project, "q2", titles, text="lamp"), 1)
+    assert not why_empty(project, name)

@@ -10,7 +10,7 @@ import pytest
 from annotations.data.rankings import publish_ranking, write_scores
 from annotations.importing.starting import import_files
 from annotations.index import load_index
-from annotations.models import Judgment, Ranking
+from annotations.models import Field, Judgment, Query, Ranking
 from projects.models import Project
 
 pytestmark = pytest.mark.usefixtures("judged")
@@ -76,10 +76,27 @@ def test_quepid(export, copy_through):
     )
 
 
-def test_letor(export, copy_through):
+def test_letor(project, export, copy_through):
+    Query.objects.filter(query_id="q2").update(text="lamp #1 split = train 2*4")
+    Field.objects.filter(name="f1").update(name="# of likes")
     copy = copy_through("letor", "txt")
     assert export("letor", copy) == export("letor")
-    assert export("grades", copy) == export("grades")
+    assert export("qrels", copy) == export("qrels")
+    assert export("queries", copy, split="test") == export("queries", split="test")
+    assert records(export("candidates", copy))[1]["features"]["# of likes"] == 0.1
+
+
+def test_lightgbm(export, copy_through):
+    again, first = export("lightgbm", copy_through("lightgbm", "csv")), export("lightgbm")
+    assert sorted(again.splitlines()) == sorted(first.splitlines())
+
+
+def test_workbench(export, copy_through):
+    again, first = (
+        json.loads(export("workbench", copy_through("workbench", "json"))),
+        json.loads(export("workbench")),
+    )
+    assert again["judgmentRatings"] == first["judgmentRatings"]
 
 
 def test_trl(export, copy_through):
