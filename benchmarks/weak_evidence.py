@@ -21,7 +21,7 @@ from rankmath.metrics.fusion import FeatureMerit
 from rankmath.simulation.campaigns import Campaign, GradedQueries, SimulatedAnnotator
 from rankmath.ties import mean_ranks
 
-BUDGETS = (50, 100, 200, 400, 1600)
+BUDGETS = (50, 100, 200, 800)
 JUDGE_BUDGETS = (50, 200, 800)
 JUDGE_NOISE, JUDGE_PAIRS = 0.7, 30_000
 # A judge grades every training candidate: the grade times the first number, plus a useless feature
