@@ -1,16 +1,16 @@
 """A project's candidates as rows sorted by query: the layout that all arrays share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import ArrayLike, NDArray
 
 from annotations.models import Candidate, Query
-from projects.db.bulk import read_numbers
+from projects.db.bulk import among, read_numbers
 from projects.models import Project
 
 Rows = TypeVar("Rows", bound=QuerySet[Any, Any])
@@ -45,6 +45,8 @@ class CandidateIndex:
     twin_keys: list[str]
     offsets: NDArray[np.int64]
     candidate_pks: NDArray[np.int64]
+    # Whether it has all of its queries' candidates.
+    whole: bool = True
 
     def __len__(self) -> int:
         return len(self.candidate_pks)
@@ -76,8 +78,19 @@ class CandidateIndex:
 
     def candidate_values(self, name: str) -> list[Any]:
         """One field of `Candidate` for each row."""
-        values = dict(self.of_queries(Candidate.objects.all()).values_list("pk", name).iterator(50_000))
+        values = dict(self.candidates().values_list("pk", name).iterator(50_000))
         return [values[pk] for pk in self.candidate_pks.tolist()]
+
+    def candidates(self) -> QuerySet[Candidate]:
+        """Every row's candidate, and perhaps others that are retired or hidden."""
+        if self.whole:
+            return self.of_queries(Candidate.objects.all())
+        return Candidate.objects.filter(pk__in=among(self.candidate_pks.tolist()))
+
+    def only(self, rows: NDArray[np.int64]) -> Self:
+        """These rows, which must be in order. A query may be left with none."""
+        offsets = np.searchsorted(rows, self.offsets)
+        return replace(self, offsets=offsets, candidate_pks=self.candidate_pks[rows], whole=False)
 
     def of_queries(self, rows: Rows) -> Rows:
         """Narrows rows that have a `query` to this index's queries."""
@@ -91,7 +104,7 @@ def load_index(
     if split:
         queries = queries.filter(split=split)
     if query_pks is not None:
-        queries = queries.filter(pk__in=[int(pk) for pk in query_pks])
+        queries = queries.filter(pk__in=among(query_pks))
     listed = sorted(queries.values_list("query_id", "pk", "split", "twin_key"))
     pks = np.array([query[1] for query in listed], dtype=np.int64)
 

@@ -9,9 +9,9 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 from numpy.typing import NDArray
 
 from annotations.counting import BY_ANNOTATOR, BY_REASON, EVERYTHING, Purpose
-from annotations.index import CandidateIndex
+from annotations.index import CandidateIndex, Positions
 from annotations.models import Annotator, Gold, Judgment, Pool, Ruling
-from projects.db.bulk import read_numbers
+from projects.db.bulk import among, read_numbers
 from projects.models import Project
 
 NOBODY = -1
@@ -138,9 +138,9 @@ def latest_answers(
     project: Project, judgments: QuerySet[Judgment], number: Numbering = _by_primary_key
 ) -> Answers:
     """Each annotator's last word on each item, unless that was an undo. "Can't judge" has the value NaN."""
-    in_order = (judgments & Judgment.objects.published(project)).order_by("given_at", "pk")
+    published = (judgments & Judgment.objects.published(project)).order_by()
     names = ("kind", "pk", "left", "right", "value", "annotator", "steps", "neither", "reason", "active_ms")
-    kind, *columns = read_numbers(in_order, *names)
+    kind, *columns = read_numbers(published, *names)
     answers, known = _answers(number, *columns)
     known &= answers.reason != Judgment.Reason.OUTDATED
     latest = np.flatnonzero(known)[_latest(answers[known])]
@@ -177,11 +177,17 @@ def _newest_judgment(owner: str) -> Subquery:
 
 
 def _latest(answers: Answers) -> NDArray[np.int64]:
-    """Positions of each annotator's last answer to each item, given answers in the order of time."""
-    order = np.lexsort((answers.annotator, answers.item))
+    """Positions of each annotator's last answer to each item."""
+    order = np.lexsort((answers.pk, answers.annotator, answers.item))
     item, annotator = answers.item[order], answers.annotator[order]
     superseded = np.zeros(len(order), dtype=bool)
     superseded[:-1] = (item[:-1] == item[1:]) & (annotator[:-1] == annotator[1:]) & (annotator[:-1] != NOBODY)
+    # Times are slow to sort by, and matter only where someone answered again.
+    if (again := superseded | np.roll(superseded, 1)).any():
+        pks = answers.pk[order[again]]
+        in_time = Judgment.objects.filter(pk__in=among(pks.tolist())).order_by("given_at", "pk")
+        when = Positions(read_numbers(in_time, "pk")[0].astype(np.int64))(pks)
+        order[again] = order[again][np.lexsort((when, annotator[again], item[again]))]
     return order[~superseded]
 
 

@@ -5,11 +5,12 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
+import orjson
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, models, transaction
+from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
-FETCH_SIZE = 50_000
 ROWS_A_STATEMENT = 250
 ROWS_A_TRANSACTION = 2500
 
@@ -48,15 +49,40 @@ def insert_rows(
             connection.connection.execute(sql, [*tail, *chain.from_iterable(batch)])
 
 
+def among(pks: Iterable[int]) -> RawSQL:
+    """For `pk__in`, with no limit on their number, and without Django's work on each."""
+    return RawSQL(",".join(str(int(pk)) for pk in pks) or "NULL", [])
+
+
 def read_numbers(queryset: models.QuerySet[Any], *names: str) -> NDArray[np.float64]:
-    """The named numeric fields as an array of fields × rows, with NaN for NULL."""
-    parts = [np.empty((0, len(names)))]
+    """The named numeric fields as an array of fields × rows, with NaN for NULL.
+
+    The database sends each column as one JSON array, which is read twice as fast as a tuple for each row.
+    """
+    compiler = queryset.values_list(*names).query.get_compiler(connection=connection)
     try:
-        sql, params = queryset.values_list(*names).query.sql_with_params()
+        sql, params = compiler.as_sql()
     except EmptyResultSet:
-        return parts[0].T
+        return np.empty((len(names), 0))
+    columns = [f"c{place}" for place in range(len(names))]
+    is_real = [isinstance(selected.output_field, models.FloatField) for selected, *_ in compiler.select]
+    arrays = ", ".join(map(_json_array, columns, is_real))
     with connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        while rows := cursor.fetchmany(FETCH_SIZE):
-            parts.append(np.array(rows, dtype=np.float64))
-    return np.concatenate(parts).T
+        cursor.execute(f"WITH found ({', '.join(columns)}) AS ({sql}) SELECT {arrays} FROM found", params)
+        numbers = np.array([np.array(orjson.loads(text or "[]"), np.float64) for text in cursor.fetchone()])
+    numbers[is_real] /= 4
+    return numbers
+
+
+def _json_array(column: str, is_real: bool) -> str:
+    """Real numbers are sent as quarters, which makes votes whole and loses nothing."""
+    value = f"({column} * 4)" if is_real else column
+    if connection.vendor == "postgresql":
+        return f"array_to_json(array_agg({value}))::text"
+    if not is_real:
+        return f"json_group_array({value})"
+    # SQLite's JSON keeps only 15 digits. `quote` keeps all, and is slow.
+    whole = f"CAST({value} AS integer)"
+    return (
+        f"'[' || group_concat(CASE WHEN {value} = {whole} THEN {whole} ELSE lower(quote({value})) END) || ']'"
+    )

@@ -1,10 +1,10 @@
 """Answers as noisy readings of relevance, and what they imply about it. `reliability` describes the model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from rankmath import groups
 from rankmath.intervals import share_interval
 
 _DAMPING = 0.7
@@ -89,8 +89,7 @@ class Readings:
         """Annotators × fidelities, up to a factor, given a belief about what each answer reads."""
         from scipy.special import ndtr
 
-        order = np.argsort(self.who + variance.clip(0, 1) / 2, kind="stable")
-        order = order[groups.positions(groups.offsets_of(np.bincount(self.who))) < _ANSWERS_SCORED]
+        order = self._most_telling(variance.clip(0, 1))
         who, low, high, mean, variance = (v[order] for v in (self.who, self.low, self.high, mean, variance))
         logs = np.empty((self.annotators, len(fidelities)))
         for column, fidelity in enumerate(fidelities):
@@ -99,6 +98,23 @@ class Readings:
             # Anyone slips now and then, so no single answer may condemn them.
             logs[:, column] = np.bincount(who, np.log(chance + 0.005), self.annotators + 1)[:-1]
         return np.exp(logs - logs.max(axis=1, keepdims=True))
+
+    def _most_telling(self, variance: np.ndarray) -> np.ndarray:
+        """Each annotator's answers about which the others leave least doubt; of equals, the first."""
+        chosen = np.ones(len(variance), dtype=bool)
+        for answers in self._of_the_prolific:
+            doubt = variance[answers]
+            limit = np.partition(doubt, _ANSWERS_SCORED - 1)[_ANSWERS_SCORED - 1]
+            room = _ANSWERS_SCORED - np.count_nonzero(doubt < limit)
+            chosen[answers[doubt > limit]] = False
+            chosen[answers[doubt == limit][room:]] = False
+        return np.flatnonzero(chosen)
+
+    @cached_property
+    def _of_the_prolific(self) -> list[np.ndarray]:
+        """The answers of each annotator who gave more than are scored."""
+        each = np.split(np.argsort(self.who, kind="stable"), np.cumsum(np.bincount(self.who)))
+        return [answers for answers in each if len(answers) > _ANSWERS_SCORED]
 
 
 class Beliefs:

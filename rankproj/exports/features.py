@@ -100,10 +100,10 @@ def _parts(order: Order, recipe: Recipe) -> Iterator[_Part]:
         grades = grades_of(index)
         if not len(rows := np.flatnonzero(~np.isnan(grades))):
             continue
-        qids = np.array([qid_of[query_id] for query_id in index.query_ids])[index.query_of_row]
-        rows = rows[np.argsort(qids[rows], kind="stable")]
-        features = compute_features(index, recipe)[rows]
-        yield _Part(index, rows, rounded(grades[rows]).astype(np.int64), qids[rows], features)
+        graded, whole_grades = index.only(rows), rounded(grades[rows]).astype(np.int64)
+        qids = np.array([qid_of[query_id] for query_id in graded.query_ids])[graded.query_of_row]
+        rows = np.argsort(qids, kind="stable")
+        yield _Part(graded, rows, whole_grades[rows], qids[rows], compute_features(graded, recipe)[rows])
 
 
 def _feature_columns(part: _Part) -> "list[pl.Series]":

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from annotations.data.documents import with_current_document
 from annotations.index import CandidateIndex, Positions
-from annotations.models import Candidate, Document
-from projects.db.bulk import read_numbers
+from annotations.models import Document
+from projects.db.bulk import among, read_numbers
 from training.features.batch import Batch, Content
 
 BATCH_ROWS = 50_000
@@ -28,7 +28,7 @@ class StoredDocuments:
     def _pks(self) -> NDArray[np.int64]:
         """For each row; -1 where the candidate has no content."""
         index = self._index
-        candidates = with_current_document(index.project, index.of_queries(Candidate.objects.all()))
+        candidates = with_current_document(index.project, index.candidates())
         candidate_pks, documents = read_numbers(candidates, "pk", "document")
         places = Positions(candidate_pks.astype(np.int64))(index.candidate_pks)
         return np.append(np.nan_to_num(documents, nan=-1), -1).astype(np.int64)[places]
@@ -73,7 +73,7 @@ def _read(pks: NDArray[np.int64], characters: int, documents: int | None = None)
         wanted = pks[start : start + _DOCUMENTS_A_STATEMENT].tolist()
         low, high = min(wanted), max(wanted)
         # An import's documents lie side by side, and a range costs a fraction of a list.
-        which = Q(pk__range=(low, high)) if high - low < 2 * len(wanted) else Q(pk__in=wanted)
+        which = Q(pk__range=(low, high)) if high - low < 2 * len(wanted) else Q(pk__in=among(wanted))
         found = dict(Document.objects.filter(which).values_list("pk", Cast("content", TextField())))
         texts = [found.get(pk, "{}") for pk in wanted]
         part += texts
