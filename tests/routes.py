@@ -5,7 +5,9 @@ from collections import namedtuple
 from django.contrib.auth.models import User
 from django.urls import get_resolver, reverse
 
+from annotations.data.rankings import visible_rankings
 from annotations.models import Candidate, Gold, Ruling
+from evaluation.duels.starting import start_duel
 from projects.members import invite
 from projects.models import ApiToken
 from training.models import Run
@@ -40,7 +42,7 @@ def addresses_in(project, admin, engineer):
         "invitation": project.invitations.get().pk,
         "token": ApiToken.issue(User.objects.create_user("elsewhere"), "theirs")[0].pk,
         "annotator": project.annotators.first().pk,
-        "duel": project.duels.values_list("pk", flat=True).first(),
+        "duel": start_duel(project, *visible_rankings(project).reverse()[:2], draw_here=True)[0].pk,
         "import": project.imports.first().pk,
         "pair-set": run.pair_set_id,
         "run": run.pk,
