@@ -1,6 +1,7 @@
 """Win rates on all queries: of the systems that made the candidates, or else of the imported rankings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations
 from typing import Literal, NamedTuple, TypedDict
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from annotations.counting import Purpose
 from annotations.data.current_ranking import current_ranking
+from annotations.data.lengths import with_length_gaps
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import load_labels
@@ -15,10 +17,12 @@ from annotations.models import Candidate, Ranking
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.relevance import Source
 from evaluation.held_out.report_types import SourceName
-from evaluation.report_types import Interval, Number, bounds, number
+from evaluation.report_types import Figure, Interval, Number, bounds, figure, number
 from projects.models import Project
+from rankmath.annotators.judges import longer_wins
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
 from rankmath.intervals import ratio_interval
+from rankmath.metrics.length_control import LengthControl
 from rankmath.metrics.measures import missing_last
 from rankmath.pairs import Pairs
 
@@ -27,12 +31,17 @@ MOST_HEAD_TO_HEAD = 8
 
 
 class WinRate(TypedDict):
-    """Each pair counts once, by its share of the votes, a tie as half a win. No `against` is all others."""
+    """Each pair counts once, by its share of the votes, a tie as half a win. No `against` is all others.
+
+    `at_equal_length` is the rate that is left once people's taste for length is taken out.
+    """
 
     system: str
     against: str | None
     win_rate: Number
     win_rate_ci: Interval
+    at_equal_length: Number
+    at_equal_length_ci: Interval
     pairs: int
     queries: int
 
@@ -42,6 +51,7 @@ class SystemsReport(TypedDict):
 
     by: Literal["candidates", "rankings"]
     source: SourceName | None
+    longer_wins: Figure | None
     systems: list[WinRate]
     head_to_head: list[WinRate]
     freshness: Freshness
@@ -58,6 +68,7 @@ class Contest(NamedTuple):
 
     names: list[str]
     meetings: Callable[[int, int | None], Pairs]
+    length_control: LengthControl | None = None
 
 
 def _compute(project: Project) -> Parts:
@@ -65,20 +76,29 @@ def _compute(project: Project) -> Parts:
     first_system = named.values("system")[:1]
     by_candidates, rankings = named.exclude(system__in=first_system).exists(), _imported_rankings(project)
     if not by_candidates and len(rankings) < 2:
-        return {"report": {"by": "candidates", "source": None, "systems": [], "head_to_head": []}}
+        nothing: Parts = {"source": None, "longer_wins": None, "systems": [], "head_to_head": []}
+        return {"report": {"by": "candidates", **nothing}}
     index = load_index(project)
     source, pairs = _judged_pairs(index)
-    contest = _of_candidates(index, pairs) if by_candidates else _of_rankings(index, pairs, rankings)
+    texts, gaps = with_length_gaps(index, pairs.take(pairs.a < pairs.b))
+    longer = longer_wins(texts.target, gaps, index.query_of_row[texts.a], texts.weight)
+    if by_candidates:
+        contest = _of_candidates(index, pairs, texts, gaps)
+    else:
+        contest = _of_rankings(index, pairs, rankings)
 
     def win_rate(first: int, second: int | None = None) -> WinRate:
         met = contest.meetings(first, second)
         query = index.query_of_row[met.a]
         rate = ratio_interval(np.bincount(query, met.target * met.weight), np.bincount(query, met.weight))
+        level = contest.length_control.win_rate(first, second) if contest.length_control else None
         return WinRate(
             system=contest.names[first],
             against=None if second is None else contest.names[second],
             win_rate=number(rate.mean),
             win_rate_ci=bounds(rate.low, rate.high),
+            at_equal_length=number(level.mean) if level else None,
+            at_equal_length_ci=bounds(level.low, level.high) if level else [None, None],
             pairs=len(met),
             queries=rate.n,
         )
@@ -89,6 +109,7 @@ def _compute(project: Project) -> Parts:
     report = {
         "by": "candidates" if by_candidates else "rankings",
         "source": source,
+        "longer_wins": figure(longer) if longer.n else None,
         "systems": [rates[one] for one in order],
         "head_to_head": [rate for rate in head_to_head if rate["pairs"]],
     }
@@ -120,7 +141,8 @@ def _judged_pairs(index: CandidateIndex) -> tuple[Source, Pairs]:
     return source, Pairs.concatenate(both)
 
 
-def _of_candidates(index: CandidateIndex, pairs: Pairs) -> Contest:
+def _of_candidates(index: CandidateIndex, pairs: Pairs, texts: Pairs, gaps: np.ndarray) -> Contest:
+    """`texts` are the pairs whose lengths are known, each once, and `gaps` their gaps in length."""
     numbers = {"": 0}
     system = np.array(
         [numbers.setdefault(name, len(numbers)) for name in index.candidate_values("system")], int
@@ -134,8 +156,14 @@ def _of_candidates(index: CandidateIndex, pairs: Pairs) -> Contest:
         met = own == kept[first]
         return pairs.take(met if second is None else met & (other == kept[second]))
 
-    names = list(numbers)
-    return Contest([names[one] for one in kept], meetings)
+    # Systems that are not listed share a number. Pairs within one system still show the taste for length.
+    place = np.full(len(numbers), len(kept))
+    place[kept] = np.arange(len(kept))
+    named = (system[texts.a] > 0) & (system[texts.b] > 0)
+    of_systems = replace(texts, a=place[system[texts.a]], b=place[system[texts.b]]).take(named)
+    queries, names = index.query_of_row[texts.a[named]], list(numbers)
+    control = LengthControl(of_systems, gaps[named], queries) if gaps[named].any() else None
+    return Contest([names[one] for one in kept], meetings, control)
 
 
 def _of_rankings(index: CandidateIndex, pairs: Pairs, rankings: list[Ranking]) -> Contest:
