@@ -143,10 +143,11 @@ def latest_answers(
     kind, *columns = read_numbers(published, *names)
     answers, known = _answers(number, *columns)
     known &= answers.reason != Judgment.Reason.OUTDATED
-    latest = np.flatnonzero(known)[_latest(answers[known])]
+    who = {flag: _flagged(project, flag) for flag in BY_ANNOTATOR}
+    latest = np.flatnonzero(known)[_latest(answers[known], who["is_model"])]
     answers = answers[latest[kind[latest] != Judgment.Kind.UNDO]]
 
-    flagged = {flag: np.isin(answers.annotator, _flagged(project, flag)) for flag in BY_ANNOTATOR}
+    flagged = {flag: np.isin(answers.annotator, pks) for flag, pks in who.items()}
     for flag, allowed in BY_ANNOTATOR.items():
         answers = answers.narrowed(flagged[flag], allowed)
     for reason, allowed in BY_REASON.items():
@@ -176,18 +177,23 @@ def _newest_judgment(owner: str) -> Subquery:
     return Subquery(own.order_by(f"-{owner}", "-pk").values("pk")[:1])
 
 
-def _latest(answers: Answers) -> NDArray[np.int64]:
-    """Positions of each annotator's last answer to each item."""
-    order = np.lexsort((answers.pk, answers.annotator, answers.item))
-    item, annotator = answers.item[order], answers.annotator[order]
+def _latest(answers: Answers, models: list[int]) -> NDArray[np.int64]:
+    """Positions of each annotator's last answer to each item.
+
+    A model's answer depends on which candidate it is shown first, so it has a voice for each order.
+    """
+    turned = np.isin(answers.annotator, models) & (answers.left > answers.right)
+    voices = 2 * answers.annotator + turned
+    order = np.lexsort((answers.pk, voices, answers.item))
+    item, voice = answers.item[order], voices[order]
     superseded = np.zeros(len(order), dtype=bool)
-    superseded[:-1] = (item[:-1] == item[1:]) & (annotator[:-1] == annotator[1:]) & (annotator[:-1] != NOBODY)
+    superseded[:-1] = (item[:-1] == item[1:]) & (voice[:-1] == voice[1:]) & (voice[:-1] != 2 * NOBODY)
     # Times are slow to sort by, and matter only where someone answered again.
     if (again := superseded | np.roll(superseded, 1)).any():
         pks = answers.pk[order[again]]
         in_time = Judgment.objects.filter(pk__in=among(pks.tolist())).order_by("given_at", "pk")
         when = Positions(read_numbers(in_time, "pk")[0].astype(np.int64))(pks)
-        order[again] = order[again][np.lexsort((when, annotator[again], item[again]))]
+        order[again] = order[again][np.lexsort((when, voice[again], item[again]))]
     return order[~superseded]
 
 

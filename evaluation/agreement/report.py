@@ -10,6 +10,7 @@ from annotations.labels import NOBODY, Answers, load_labels
 from annotations.models import Annotator
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
+from evaluation.agreement.judges import JudgeRow, judge_lines, judge_rows
 from evaluation.agreement.weights import annotator_weights
 from evaluation.report_types import Interval, Number, bounds, number
 from projects.models import Project
@@ -63,6 +64,7 @@ class Cycles(TypedDict):
 class AgreementReport(TypedDict):
     preferences: Alphas | None
     grades: Alphas | None
+    models: list[JudgeRow]
     kappas: list[Kappa]
     cycles: Cycles
     annotators: int
@@ -96,9 +98,11 @@ def agreement_text(report: AgreementReport) -> str:
                 f"  Raw agreement   {percent(one['raw_agreement'])}",
                 f"  {one['meaning']}",
             ]
-    if not lines:
-        return "No person has judged anything in this project yet."
-    return "\n".join([*lines, f"Annotators: {report['annotators']:,}, of whom {report['flagged']:,} flagged"])
+    if lines:
+        lines.append(f"Annotators: {report['annotators']:,}, of whom {report['flagged']:,} flagged")
+    else:
+        lines.append("No person has judged anything in this project yet.")
+    return "\n".join([*lines, *(line for judge in report["models"] for line in judge_lines(judge))])
 
 
 def _compute(project: Project) -> Parts:
@@ -128,6 +132,7 @@ def _compute(project: Project) -> Parts:
     weights = annotator_weights(index, labels) if project.weigh_annotators else {}
     rows = annotator_rows(index, labels, (np.concatenate(who), np.concatenate(agrees)), weights)
     report |= {
+        "models": judge_rows(index, labels),
         "kappas": sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS],
         "cycles": _cycles(index, people.preferences),
         "annotators": len(rows),

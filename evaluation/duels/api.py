@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from evaluation.choices import PageChoices
 from evaluation.duels.choices import DuelChoices
 from evaluation.duels.following import find_duel, stop
+from evaluation.duels.model_views import ModelView, model_views
 from evaluation.duels.report import DuelReport, DuelSummary, JudgedPair, judged_pairs, report_of, summary_of
 from evaluation.duels.starting import start_duel
 from evaluation.endpoints import FormatChoice, ReportView, shape
@@ -26,6 +27,10 @@ class DuelPage(TypedDict):
 
 class DuelPairs(TypedDict):
     pairs: list[JudgedPair]
+
+
+class ModelViews(TypedDict):
+    models: list[ModelView]
 
 
 class DuelList(ProjectView):
@@ -76,3 +81,12 @@ class DuelPairList(ReportView):
         """A duel's answered pairs, in the order that they were drawn."""
         pairs = judged_pairs(find_duel(self.project, pk))
         return self.answer(DuelPairs(pairs=pairs), pairs)
+
+
+class DuelModelList(ProjectView):
+    role = Role.ENGINEER
+
+    @extend_schema(responses={200: shape(ModelViews)})
+    def get(self, request: Request, pk: int, **kwargs: Any) -> Response:
+        """What model judges say about a duel's pairs. It has no part in the outcome."""
+        return Response(ModelViews(models=model_views(find_duel(self.project, pk))))

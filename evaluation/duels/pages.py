@@ -8,6 +8,7 @@ from annotations.data.rankings import visible_rankings
 from evaluation.duels import following
 from evaluation.duels.choices import MOST_DEPTH, DuelChoices
 from evaluation.duels.examples import won_queries
+from evaluation.duels.model_views import model_views
 from evaluation.duels.report import DuelReport, report_of
 from evaluation.duels.starting import DEFAULT_DEPTH, resume, start_duel
 from evaluation.models import Duel
@@ -51,6 +52,7 @@ def duel(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
         "duel": found,
         "report": report,
         "chart": lead_chart(report),
+        "model_views": model_views(found),
         "sides": [(found.ranking_name, won_queries(found, 1)), (found.against_name, won_queries(found, -1))],
         "current": current_ranking(project),
     }

@@ -14,4 +14,5 @@ api = [
     path("duels/<int:pk>/", endpoints.DuelDetail.as_view(), name="api-duel"),
     path("duels/<int:pk>/stop/", endpoints.DuelStop.as_view(), name="api-stop-duel"),
     path("duels/<int:pk>/pairs/", endpoints.DuelPairList.as_view(), name="api-duel-pairs"),
+    path("duels/<int:pk>/models/", endpoints.DuelModelList.as_view(), name="api-duel-models"),
 ]

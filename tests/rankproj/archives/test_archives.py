@@ -26,7 +26,7 @@ from rankproj.archives.jobs import delete_failed_projects
 from rankproj.archives.starting import FAILURE_KEPT_FOR, start_unarchiving
 from rankproj.archives.tables import CARRIED, LEFT_OUT, PROJECT
 from rankproj.exports.catalogue import open_export
-from tests.building import add_graded_queries, add_judgment, add_query
+from tests.building import add_graded_queries, add_judgment, add_query, annotator_named
 from tests.evaluation.duels.arena import add_run
 from training.models import Challenge
 from training.runs.starting import start_run
@@ -36,7 +36,8 @@ HOLD_NO_IDS = {
     "annotations.import": {"mapping", "summary", "tables"},
     "annotations.query": {"tags"},
     "annotations.document": {"content"},
-    "annotations.featureblock": {"values"},
+    "annotations.featureblock": {"values", "exact"},
+    "annotations.ranking": {"judge_shares"},
     "annotations.scoreblock": {"scores"},
     "annotations.shapingqueries": {"fingerprints"},
     "evaluation.duel": {"twin_groups", "results", "unjudgeable"},
@@ -88,6 +89,7 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
     add_run(project, "engine", noise=5)
     start_duel(project, "Model 1", "engine")
+    annotator_named(project, "llm", is_model=True).audit_items.create(left=a, right=b)
 
 
 @pytest.fixture
