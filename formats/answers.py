@@ -1,6 +1,7 @@
 """Answers, grades and splits as people write them, in our terms."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -28,6 +29,8 @@ CHOICES = {spelling: choice for choice, spellings in _CHOICES.items() for spelli
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "heldout": "test"}
 _ANNOTATOR_KINDS = {"person": "person", "human": "person", "model": "model", "llm": "model"}
 _GAINS = [{0, 1, 10}, {0, 1, 3, 7}]
+_MOST_REMEMBERED = 10_000
+_MEANING = pl.Schema({"grade": pl.Float64, "word": pl.String})
 _SIDES = "left, right, tie, neither, cant_judge or skip"
 _MINUS_ONE = [
     Remedy("-1 means that nobody judged it", {"values": {"-1": SKIP}}),
@@ -43,6 +46,7 @@ class AnswerValues:
         self.taken: dict[str, str | None] = {}
         self.negative_grades = 0
         self._grades: set[float] = set()
+        self._read: dict[str, tuple[float | None, str | None]] = {}
 
     def choices(self, frame: pl.DataFrame, column: str, left: pl.Series, right: pl.Series) -> pl.Series:
         """Null where there is no answer. An answer may also be the winner's id."""
@@ -64,6 +68,20 @@ class AnswerValues:
     def grades(self, frame: pl.DataFrame, column: str, numbers: cells.Numbers) -> tuple[pl.Series, pl.Series]:
         """The grades, and `cant_judge` or `undo` where a cell says so instead."""
         written = cells.text(frame[column])
+        if len(self._read) > _MOST_REMEMBERED:
+            self._read.clear()
+        distinct = written.drop_nulls().unique().to_list()
+        if new := [value for value in distinct if value not in self._read]:
+            self._read_grades(frame.filter(written.is_in(new) & written.is_first_distinct()), column, numbers)
+        meanings = pl.DataFrame([self._read[value] for value in distinct], _MEANING, orient="row")
+        places = written.replace_strict(distinct, range(len(distinct)), default=None, return_dtype=pl.UInt32)
+        grades, words = (part.gather(places) for part in meanings)
+        self.negative_grades += int((grades < 0).sum())
+        return grades.clip(lower_bound=0), words
+
+    def _read_grades(self, frame: pl.DataFrame, column: str, numbers: cells.Numbers) -> None:
+        """A table has few distinct grades, so each is read once."""
+        written = cells.text(frame[column])
         mapped = self._mapped(written)
         words = self._look_up(written, CHOICES)
         words = words.set(~words.is_in([SKIP, "cant_judge", "undo"]).fill_null(False), None)
@@ -76,10 +94,9 @@ class AnswerValues:
         _refuse(frame, column, grades > limits.GRADE, cause, "GRADE", "a grade from 0 up")
         cause = "{} may mean not relevant, or not judged."
         cells.refuse(frame, column, (grades == -1) & mapped.is_null(), cause, _MINUS_ONE)
-        self.negative_grades += int((grades < 0).sum())
         if len(self._grades) < 10:
             self._grades.update(grades.filter(mapped.is_null()).drop_nulls().unique())
-        return grades.clip(lower_bound=0), words.replace(SKIP, None)
+        self._read.update(zip(written, zip(grades, words.replace(SKIP, None), strict=True), strict=True))
 
     def check_grades(self, column: str) -> None:
         """Once all are read."""
@@ -148,4 +165,4 @@ def look_like_choices(written: pl.Series, values: dict[str, str]) -> bool:
 
 def fold(value: str) -> str:
     """A cell without its case and spacing, and a whole number without its point."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(value.casefold().split()))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFC", value).casefold().split()))

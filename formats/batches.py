@@ -11,6 +11,7 @@ from . import cells, contents, doubts, judgments, known, limits, objects, times
 from .answers import AnswerValues
 from .columns import Column, Columns, KnownFields
 from .mapping import DECIMAL_MARKS, Mapping
+from .preview import first_rows
 from .problems import BadFile, counted_in, located
 from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform
 from .reshaping import reshaped
@@ -28,7 +29,6 @@ _TEXT_LIMITS = {
 }
 _NUMBERS = ("rank", "run_score", "probability", "steps", "seconds")
 _ANSWERS = ("grade", "choice", "annotator_answers")
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 5, 20, 80
 
 
 class Reader:
@@ -42,10 +42,12 @@ class Reader:
         self._survey = Survey(self._frames(), whole=not table.ignores_the_rest)
         self._roles = Roles(table, self._survey, mapping)
         self.columns = Columns(self._roles, mapping, known_fields)
+        self._fields_then, self._is_checked = known_fields.count(), False
         self._answers = AnswerValues(table.values | mapping.values)
         mark = DECIMAL_MARKS.get(mapping.decimal, "")
         self._numbers = cells.Numbers(mark, point_may_group=table.point_may_group)
         self._date_order, self._rank_is_by_system = mapping.dates, False
+        self._ids_with_a_point: set[str] = set()
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         known.apply_rules(self.table)
@@ -76,6 +78,7 @@ class Reader:
                 doubts.check(self._roles, self.columns, self._mapping, self._known_fields)
             elif not self.table.may_be_empty:
                 raise BadFile("The file has no rows of data.")
+        self._is_checked = True
 
     def fraction_read(self) -> float:
         """The file itself has been read as far as the survey went."""
@@ -86,8 +89,10 @@ class Reader:
 
     def batches(self) -> Iterator[Batch]:
         # Tables that were read since this one was opened may have added fields.
-        self.columns = Columns(self._roles, self._mapping, self._known_fields)
-        self.check()
+        if self._known_fields.count() > self._fields_then:
+            self.columns = Columns(self._roles, self._mapping, self._known_fields)
+        if not self._is_checked:
+            self.check()
         self._settle_readings()
         with located(self.table.name), counted_in(self.table.unit):
             for frame in self._survey.frames():
@@ -105,6 +110,11 @@ class Reader:
         self._numbers.settle(
             survey.sample, sorted(name for name in numeric if pl.String in survey.dtypes[name])
         )
+        # A data frame writes 12 as 12.0 once its column has had an empty cell.
+        for header in roles.having(*_IDS) if self.table.format == "csv" else ():
+            ids = survey.sample[header].drop_nulls()
+            if ids.n_unique() > 1 and ids.str.contains(r"^\d+\.0$").all():
+                self._ids_with_a_point.add(header)
         for header in roles.having("given_at"):
             self._date_order = self._date_order or times.date_order(survey.column(header))
         if (system := roles.having("system")) and (rank := roles.having("rank")):
@@ -130,22 +140,9 @@ class Reader:
             "columns": [asdict(column) for column in self.columns.all.values()],
             "values": self._answers.taken,
             "notes": notes,
-            **self._first_rows(),
+            "first_rows": first_rows(self.table, self._survey.first),
+            "header_row": self.table.header_row,
         }
-
-    def _first_rows(self) -> dict[str, Any]:
-        """A sheet's rows as written. Other tables have their headers for a first row."""
-        rows, header_row = self.table.top_rows, self.table.header_row
-        if not rows:
-            first = self._survey.first.drop(LINE).head(_SHOWN_ROWS)[:, :_SHOWN_COLUMNS]
-            rows = (
-                [first.columns, *map(list, zip(*map(cells.text, first), strict=True))] if first.width else []
-            )
-        shown = [
-            [(cell or "")[:_SHOWN_CHARACTERS].replace("\0", "") for cell in row[:_SHOWN_COLUMNS]]
-            for row in rows[: min(header_row or 1, 30) + _SHOWN_ROWS]
-        ]
-        return {"first_rows": shown, "header_row": header_row}
 
     def _without_blank_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         rest = frame
@@ -159,11 +156,10 @@ class Reader:
         return frame.filter(~frame[LINE].is_in(rest[LINE].implode())) if len(rest) else frame
 
     def _batch(self, frame: pl.DataFrame) -> Batch:
-        present = set(frame.columns)
-        used = [c for c in self.columns.all.values() if c.role != "ignore" and c.header in present]
-        frame = frame.with_columns(
-            objects.as_texts(frame[c.header]) for c in used if frame[c.header].dtype == pl.Binary
-        )
+        dtypes = frame.schema
+        used = [c for c in self.columns.all.values() if c.role != "ignore" and c.header in dtypes]
+        if nested := [frame[column.header] for column in used if dtypes[column.header] == pl.Binary]:
+            frame = frame.with_columns(map(objects.as_texts, nested))
         for column in used:
             if column.type != "number" and not frame[column.header].dtype.is_numeric():
                 has_nul = cells.text(frame[column.header]).str.contains("\0", literal=True)
@@ -236,7 +232,7 @@ class Reader:
     def _named_cells(self, frame: pl.DataFrame, header: dict[str, str]) -> pl.DataFrame:
         """A column for each role that one column can have, null where the table has none."""
         readers = {
-            **dict.fromkeys(_IDS, lambda frame, name: cells.ids(frame, name, limits.ID_CHARACTERS)),
+            **dict.fromkeys(_IDS, self._ids),
             **{
                 role: lambda frame, name, n=n: cells.short_text(frame, name, n)
                 for role, n in _TEXT_LIMITS.items()
@@ -270,6 +266,10 @@ class Reader:
                 pl.lit(self._mapping.annotator_kind or None, pl.String)
             ),
         )
+
+    def _ids(self, frame: pl.DataFrame, header: str) -> pl.Series:
+        ids = cells.ids(frame, header, limits.ID_CHARACTERS)
+        return ids.str.strip_suffix(".0") if header in self._ids_with_a_point else ids
 
     def _with_document_ids(
         self, frame: pl.DataFrame, rows: pl.DataFrame, header: dict[str, str], features: Features | None

@@ -10,6 +10,8 @@ from .problems import BadFile, Remedy, quote
 from .records import LINE
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "?"]
+# A spreadsheet's errors, as it saves them in a CSV file.
+MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 _TRUTH = {"true": "1", "false": "0"}
 _GROUPS = r"^[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+(?:[{1}]\d+)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -40,7 +42,11 @@ def text(cells: pl.Series) -> pl.Series:
         cells = cells.list.join(", ")
     elif cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String).str.strip_chars().replace("", None)
+    return cells.to_frame().select(trimmed(pl.first().cast(pl.String))).to_series()
+
+
+def trimmed(cells: pl.Expr) -> pl.Expr:
+    return pl.when(cells.str.strip_chars().str.len_bytes() > 0).then(cells.str.strip_chars())
 
 
 def short_text(frame: pl.DataFrame, column: str, limit: int) -> pl.Series:
@@ -91,14 +97,15 @@ def _with_mark(cells: pl.Series, mark: str) -> pl.Series:
 def is_numeric(cells: pl.Series) -> bool | None:
     """Whether most cells of text are numbers, so that the rest are mistakes. None if all are missing."""
     tidy = cells.drop_nulls().head(1000)
-    if tidy.cast(pl.Float64, strict=False).fill_nan(None).has_nulls():
+    is_plain = not np.isnan(tidy.cast(pl.Float64, strict=False).to_numpy()).any()
+    if not is_plain:
         tidy = _tidy(tidy).drop_nulls()
     if tidy.is_empty():
         return None
     # A code with a leading zero, or with more digits than a number keeps.
     if tidy.str.contains(r"^0\d+$|^\d{17,}$|^9\d{15}$").any():
         return False
-    return 2 * are_numbers(tidy).sum() > len(tidy)
+    return is_plain or 2 * are_numbers(tidy).sum() > len(tidy)
 
 
 def are_numbers(cells: pl.Series) -> pl.Series:

@@ -51,6 +51,9 @@ class KnownFields:
     def get(self, name: str) -> KnownField | None:
         return self._by_folded.get(_fold(name))
 
+    def count(self) -> int:
+        return len(self._by_folded)
+
     def spelling(self, name: str) -> str:
         return known.name if (known := self.get(name)) else name
 

@@ -41,10 +41,11 @@ def _frames(table: Table, text: Text, separator: str, header_row: int) -> Iterat
         names = top_rows.number_columns(table.top_rows)
     yield no_rows(names)
     for first, block in text.blocks():
-        frame = _parse_regular(first, block, separator, names)
+        last_line = text.lines_read
+        frame = _parse_regular(range(first, last_line + 1), block, separator, names)
         if frame is None:
             frame = _parse_any(first, block, text, separator, names, table.has_short_rows)
-        if re.search(_GUARD[1:], block) or text.lines_read >= first + block.count("\n"):
+        if ("'" in block and re.search(_GUARD[1:], block)) or text.lines_read > last_line:
             frame = pl.DataFrame([_unguarded(cells) for cells in frame])
         yield from frame.iter_slices(rows_a_batch(len(names)))
 
@@ -55,30 +56,33 @@ def _unguarded(cells: pl.Series) -> pl.Series:
     return cells.str.slice(1).str.replace_all("\\|", "|", literal=True).zip_with(guarded, cells)
 
 
-def _parse_regular(first: int, block: str, separator: str, names: list[str]) -> pl.DataFrame | None:
+def _parse_regular(lines: range, block: str, separator: str, names: list[str]) -> pl.DataFrame | None:
     """The quick way, for a block in which every line is one whole, strictly quoted record."""
-    lines, separators = block.count("\n"), block.count(separator)
+    if len(names) < 2 or separator == " ":
+        return None
     if '"' in block:
-        records = pl.Series(block[:-1].split("\n"))
         mark = re.escape(separator) if separator != "\t" else r"\t"
         cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-        if not records.str.contains(f"^{cell}(?:{mark}{cell})*$").all():
+        if not _lines(block).str.contains(f"^{cell}(?:{mark}{cell})*$").all():
             return None
-        separators = int(
-            records.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True).sum()
-        )
-    if len(names) < 2 or separator == " " or separators != lines * (len(names) - 1):
-        return None
     schema = {f"c{index}": pl.String for index in range(len(names))}
     try:
-        # It fails on a row that is too long, and with the right total there is no short row without one.
         frame = pl.read_csv(block.encode(), separator=separator, has_header=False, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if len(frame) != lines:
+    if len(frame) != len(lines):
         return None
+    # polars fails on a row that is too long, and fills up one that is too short.
+    if frame.to_series(-1).has_nulls():
+        separators = _lines(block).str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True)
+        if (separators != len(names) - 1).any():
+            return None
     frame.columns = names
-    return frame.with_columns(pl.int_range(first, first + len(frame)).alias(LINE))
+    return frame.with_columns(pl.int_range(lines.start, lines.stop).alias(LINE))
+
+
+def _lines(block: str) -> pl.Series:
+    return pl.Series(block[:-1].split("\n"))
 
 
 def _parse_any(

@@ -8,8 +8,8 @@ import polars as pl
 from . import cells, headers, label_doubts, top_rows
 from .answers import look_like_choices
 from .columns import Columns, KnownFields
-from .headers import ID, OF_JUDGING, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
-from .mapping import NO_HEADER, REPEATABLE_ROLES, ROLES, Mapping
+from .headers import ID, OF_JUDGING, OUTCOMES, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
+from .mapping import REPEATABLE_ROLES, ROLES, Mapping
 from .objects import FIELDS
 from .problems import BadFile, Remedy, listed, quote
 from .roles import Roles
@@ -47,7 +47,7 @@ def check(roles: Roles, columns: Columns, mapping: Mapping, known: KnownFields) 
     _check_complete(roles, columns, mapping)
     _check_rivals(roles)
     _check_row_id(roles)
-    if not roles.table.ignores_the_rest:
+    if roles.kind == "preferences" or not roles.table.ignores_the_rest:
         label_doubts.check(roles, columns, mapping, known)
         _check_unused_texts(roles, mapping)
     _check_repeated_answers(roles, columns)
@@ -97,6 +97,8 @@ def _check_complete(roles: Roles, columns: Columns, mapping: Mapping) -> None:
     given = {column.role for column in columns.all.values()}
     given |= {role for role, said in (("query", mapping.query), ("choice", roles.winner)) if said}
     missing = next((options for options in _NEEDS[roles.kind] if not given.intersection(options)), None)
+    if roles.kind == "documents" and given.intersection([*_LABEL_ROLES, "annotator_answers", "rank"]):
+        missing = _QUERY
     if missing is None:
         return
     if missing[0] == "left" and roles.table.hides_its_sides and (sides := roles.side_roles(POSITIONS)):
@@ -114,13 +116,13 @@ def _check_complete(roles: Roles, columns: Columns, mapping: Mapping) -> None:
     elif missing[0] == "doc_id":
         remedies += [_taking(name, "doc_id") for name in free if ID.search(name)][:5]
     wanted = dict.fromkeys(["query" if missing == _QUERY else missing[0]], "HEADER")
-    if roles.kind == "documents":
+    if roles.kind == "documents" and missing != _QUERY:
         wanted["query"] = "QUERY_HEADER"
     template = {"columns": {header: role for role, header in wanted.items()}}
     label = "Say which column it is" + (", and which is the query if there is one" if len(wanted) > 1 else "")
     remedies.append(Remedy(label, template, template=True))
     if roles.table.header_row and not headers.recognised(roles.survey.headers, Mapping()):
-        remedies.append(Remedy("There is no header: number the columns", {"header_row": NO_HEADER}))
+        remedies += top_rows.without_header(roles.survey.headers)
     what = "query" if missing == _QUERY else ROLES[missing[0]]
     cause = f"No column is known to be the {what}. The columns are {listed(roles.survey.headers, 12)}."
     raise BadFile(cause, remedies=remedies)
@@ -179,7 +181,7 @@ def _check_unused_texts(roles: Roles, mapping: Mapping) -> None:
     if roles.kind != "queries" or mapping.kind:
         return
     texts = [name for name in sorted(roles.free()) if _is_text_of_its_row(roles.survey.sample[name])]
-    if len(texts) < 2:
+    if len(texts) < 2 and not any(key(name) in pair for name in texts for pair in OUTCOMES):
         return
     remedies = [Remedy("Import the queries alone", {"kind": "queries"})]
     for better, worse in (texts, texts[::-1]) if len(texts) == 2 else ():

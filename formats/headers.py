@@ -22,7 +22,7 @@ _NAMES = {
     "| id doc sku asin",
     "rank": "rank docrank docposition | position",
     "system": "system systemname modelname model engine retriever ranker run runid runname generator "
-    "algorithm variant",
+    "algorithm variant llm llmname",
     "grade": "grade relevance relevancegrade relevancelabel relevancescore label rel judgment judgement "
     "relevant isrelevant | rating",
     "choice": "choice preference winner preferred vote selected judgment judgement label | answer",
@@ -33,7 +33,7 @@ _NAMES = {
     "annotator_kind": "annotatorkind annotatortype",
     "given_at": "givenat judgedat answeredat submittime submittedat timestamp createdat",
     "seconds": "seconds activeseconds worktimeinseconds leadtime",
-    "comment": "comment comments note notes explanation",
+    "comment": "comment comments note notes remark remarks explanation",
     "reason": "reason",
 }
 NAMES = {role: names.replace("|", "").split() for role, names in _NAMES.items()}
@@ -55,7 +55,7 @@ ROW_NUMBER = re.compile(r"^(unnamed\d+|index|indexlevel\d+|row|rowid|rownumber|n
 LABEL = re.compile(
     r"relevan|grade(?!.*level)|judge?ment|annotat|labels?$|qrel|^(human|expert|gold|manual)(score|rating)?$"
     r"|^(rater|judge|assessor|worker|labell?er|rating)s?(\d+|[a-e])(score|rating)?|^ratings"
-    r"|^(gain|target|rel|y|choice|winner|loser|preference|preferred|chosen|verdict|groundtruth)$"
+    r"|^(gain|target|rel|y|choice|winner|loser|preference|preferred|chosen|verdict|groundtruth|tie|istie)$"
 )
 # These are about the judging, and say nothing of the document.
 OF_JUDGING = {"confidence", "timespent", "timetaken", "worktime", "worktimeinseconds", "leadtime"}

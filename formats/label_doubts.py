@@ -9,14 +9,16 @@ import polars as pl
 from . import cells
 from .answers import fold, look_like_choices
 from .columns import Columns, KnownFields
-from .headers import ID, LABEL, key
-from .mapping import Mapping
+from .headers import ID, LABEL, NAMES, WEAK_NAMES, key
+from .mapping import Mapping, plain
 from .objects import FEATURES, FIELDS
 from .problems import BadFile, Remedy, listed, quote
 from .roles import Roles
 
 _ABOUT_A_LABEL = re.compile(r"(edat|time|date|notes?|comments?|reason|explanation|name|email|country)$")
 _LABEL_OF_A_SEARCH = re.compile("relevan|judge?ment|qrel")
+_JUDGES = set(NAMES["annotator"]) - WEAK_NAMES
+_VERDICT = r"(?i)relevant$|^(exact|perfect|partial|no) match$|^(exact|perfect|off.?topic)$"
 _TOP_OF_A_SCALE = 5
 _FEWEST_ROWS = 20
 # Correlations with the grade that no honest feature reaches: one with a few values, and one with many.
@@ -30,6 +32,7 @@ def check(roles: Roles, columns: Columns, mapping: Mapping, known: KnownFields) 
     open_names = sorted(set(columns.all) - roles.said, key=key)
     open_names = [name for name in open_names if not (known.get(name) or name.startswith((FEATURES, FIELDS)))]
     _check_rating(roles)
+    _check_answer_key(roles)
     unused = [name for name in open_names if _is_unused_label(roles, name, columns.all[name].role, mapping)]
     if unused:
         raise _second_labels(roles, unused, "a label, and would not be used as one")
@@ -46,9 +49,10 @@ def check(roles: Roles, columns: Columns, mapping: Mapping, known: KnownFields) 
             raise _second_labels(
                 roles, close, f"a label: too close to {quote(grade[0])} for an honest feature"
             )
-        suspects = [name for name in on_a_scale if key(name) == "rating"]
+        suspects = [name for name in on_a_scale if key(name) == "rating"] + _agreeing(on_a_scale)
     else:
-        suspects = [name for name in on_a_scale if key(name) in ("score", "stars")] + _agreeing(on_a_scale)
+        scores = [name for name in on_a_scale if key(name) in ("score", "stars") and not roles.having("rank")]
+        suspects = scores + _agreeing(on_a_scale)
         # Quepid spells its headers so, and follows them with a column for each judge.
         if roles.survey.headers[:2] == ["query", "docid"] and list(on_a_scale) == sorted(
             roles.free(), key=key
@@ -60,18 +64,23 @@ def check(roles: Roles, columns: Columns, mapping: Mapping, known: KnownFields) 
         )
 
 
+def _check_answer_key(roles: Roles) -> None:
+    """Beside two texts, `answer` may be the right answer to a question of multiple choice."""
+    for name in roles.having("choice"):
+        if plain(name) == "answer" and name not in roles.said and not roles.having("left", "annotator"):
+            remedy = Remedy("It says which side is better", {"columns": {name: "choice"}})
+            cause = "This could say which side is better, or be the answer to the query itself."
+            raise BadFile(cause, column=name, remedies=[remedy, cells.ignoring(name)])
+
+
 def _check_rating(roles: Roles) -> None:
     """Beside a product's other fields, `rating` may be its stars."""
     for name in roles.having("grade"):
-        if (
-            key(name) != "rating"
-            or name in roles.said
-            or roles.kind != "candidates"
-            or roles.having("annotator")
-        ):
+        if key(name) != "rating" or name in roles.said or roles.table.kind or roles.having("annotator"):
             continue
         values = _numbers(roles.survey.sample[name])
-        is_like_stars = (values > 3).any() or (values % 1 > 0).any()
+        signs = [(values > 3).any(), (values % 1 > 0).any()]
+        is_like_stars = any(signs) if roles.kind == "candidates" else all(signs)
         if is_like_stars and not (
             roles.having("doc_id") and roles.survey.varies(name, roles.having("doc_id"))
         ):
@@ -85,7 +94,7 @@ def _check_rating(roles: Roles) -> None:
 
 
 def _is_unused_label(roles: Roles, name: str, role: str, mapping: Mapping) -> bool:
-    values = roles.survey.sample[name].drop_nulls()
+    values = roles.survey.sample[name]
     if role not in ("ignore", "feature", "field") or not roles.survey.is_filled(name):
         return False
     if ID.search(name) or _ABOUT_A_LABEL.search(key(name)):
@@ -96,8 +105,19 @@ def _is_unused_label(roles: Roles, name: str, role: str, mapping: Mapping) -> bo
             return False
         if roles.winner and key(name) != "answer" and look_like_choices(values, mapping.values):
             return True
-    pattern = _LABEL_OF_A_SEARCH if roles.kind == "documents" else LABEL
+    if roles.kind in ("candidates", "grades") and role != "feature" and _holds_verdicts(values):
+        return True
+    # A document may have a grade or a label of its own, but nobody judges it without a query.
+    is_judged = roles.kind != "documents" or any(key(other) in _JUDGES for other in roles.survey.headers)
+    pattern = LABEL if is_judged else _LABEL_OF_A_SEARCH
     return bool(pattern.search(key(name))) and not (values.str.len_chars() > 100).any()
+
+
+def _holds_verdicts(values: pl.Series) -> bool:
+    words = values.drop_nulls().unique()
+    if not 1 < len(words) <= _TOP_OF_A_SCALE + 1 or (words.str.len_chars() > 25).any():
+        return False
+    return bool(words.str.contains(_VERDICT).any())
 
 
 def _second_labels(roles: Roles, names: list[str], what: str) -> BadFile:
@@ -123,9 +143,11 @@ def _second_labels(roles: Roles, names: list[str], what: str) -> BadFile:
 
 
 def _numbers(values: pl.Series) -> np.ndarray:
-    return (
-        values.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False).cast(pl.Float64).to_numpy()
-    )
+    """Near enough for statistics, under either decimal mark."""
+    numbers = values.cast(pl.Float32, strict=False)
+    if numbers.null_count() > values.null_count():
+        numbers = values.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False)
+    return numbers.to_numpy().astype(float)
 
 
 def _is_on_a_scale(values: np.ndarray) -> bool:

@@ -1,7 +1,9 @@
 """What the user asked to be done to a table's rows: lists unfolded, and only some rows kept."""
 
 import json
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -39,6 +41,9 @@ def _unfolded(frames: Iterator[pl.DataFrame], name: str) -> Iterator[pl.DataFram
 
 def _records(frame: pl.DataFrame, header: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
     lists = [json.loads(cell or "[{}]") for cell in frame[header]]
+    # The records of `positive_passages` and `negative_passages` have the same names, and are two sides.
+    if (side := re.split(r"[\W_]", header.lower())[0]) in chain(*headers.OUTCOMES):
+        lists = [[_of_side(item, side) for item in items] for items in lists]
     inner = {
         headers.key(name) for items in lists for item in items if isinstance(item, dict) for name in item
     }
@@ -50,6 +55,10 @@ def _records(frame: pl.DataFrame, header: str) -> Iterator[tuple[int, int, dict[
         row = {name: json.loads(cell) if isinstance(cell, bytes) else cell for name, cell in row.items()}
         for item in items:
             yield line, len(repr(item)), row | (item if isinstance(item, dict) else {header: item})
+
+
+def _of_side(item: Any, side: str) -> Any:
+    return {f"{side}_{name}": value for name, value in item.items()} if isinstance(item, dict) else item
 
 
 def _kept(table: Table, frames: Iterator[pl.DataFrame], name: str, value: str) -> Iterator[pl.DataFrame]:

@@ -181,7 +181,9 @@ class Roles:
         cells = pl.concat([self.survey.sample[pair.left], self.survey.sample[pair.right]])
         if marks is POSITIONS:
             return pair.stem in _TEXT_STEMS or bool((cells.str.len_chars() > 255).any())
-        is_id = cells.str.contains(r"^[!-~]*[\d_-][!-~]*$").all() and not self._named("prompt")
+        # A chosen answer may be one word.
+        pattern = r"^[!-~]*[\d_-][!-~]*$" if key(pair.left) == "chosen" else r"^[!-~]+$"
+        is_id = cells.str.contains(pattern).all() and not self._named("prompt")
         return pair.stem in _TEXT_STEMS or not is_id
 
     def _take_sides(self) -> None:

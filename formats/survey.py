@@ -119,6 +119,6 @@ def _keys(frame: pl.DataFrame, within: Sequence[str]) -> Keys:
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(
-        [column if column.name == GROUP else cells.text(column) for column in rows.drop(LINE)]
-    )
+    others = [cells.text(column) for column in rows.drop(LINE, GROUP) if column.dtype != pl.String]
+    texts = [cells.trimmed(pl.col(name)) for name, dtype in rows.schema.items() if dtype == pl.String]
+    return rows.with_columns(*texts, *others).drop(LINE)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from .records import LINE
 
 BLOCK_CHARACTERS = 2 * 2**20
 _NAME_THE_ENCODING = [Remedy("Name its encoding, such as cp1251", {"encoding": "NAME"}, template=True)]
+# What a chat assistant puts around a table or JSON.
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 
 # Undecodable bytes become NUL, so that one check finds both, with the line.
 codecs.register_error("to_nul", lambda error: ("\0", error.end))
@@ -42,6 +45,9 @@ class Text:
         self._size = max(path.stat().st_size, 1)
         self._file = io.TextIOWrapper(path.open("rb"), encoding=encoding, errors="to_nul")
         self.lines_read = 0
+        self._is_fenced = False
+        self.rewind()
+        self._is_fenced = bool(_FENCE.match(self._read(20, line=True)))
         self.rewind()
 
     def rewind(self) -> None:
@@ -73,7 +79,10 @@ class Text:
                 return
             if not block.endswith("\n"):
                 block += self.line()
-            yield first, block if block.endswith("\n") else block + "\n"
+            if not block.endswith("\n"):
+                block += "\n"
+                self.lines_read += 1
+            yield first, block
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The lines that are not blank, trimmed, as `text` beside their numbers."""
@@ -91,11 +100,12 @@ class Text:
 
     def _read(self, size: int, *, line: bool = False) -> str:
         try:
-            return self._file.readline(size) if line else self._file.read(size)
+            text = self._file.readline(size) if line else self._file.read(size)
         except UnicodeError as error:
             raise BadFile(
                 f"This is not {self.encoding} text ({error}).", remedies=_NAME_THE_ENCODING
             ) from None
+        return _FENCE.sub(" ", text) if self._is_fenced else text
 
     def _count(self, text: str) -> None:
         if (position := text.find("\0")) >= 0:

@@ -67,7 +67,10 @@ def _readings(cell: str, order: str) -> set[datetime]:
 
 
 def _since_1970(cell: str) -> datetime:
+    """In seconds or milliseconds, or in a spreadsheet's days, of which 25,569 had passed by then."""
     seconds = float(cell)
+    if 30_000 < seconds < 100_000:
+        seconds = round((seconds - 25_569) * 24 * 3600)
     return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
 
 

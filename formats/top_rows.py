@@ -72,10 +72,10 @@ def find_header(rows: Rows, mapping: Mapping) -> tuple[int, BadFile | None]:
             f"Row {index + 1} looks like the header, but the rows above it look like data, and would be lost."
         )
         other = Remedy(f"Row {above + 1} is the header", {"header_row": above + 1})
-        return index + 1, BadFile(cause, remedies=[this_one, other, *_without_header(rows[above])])
+        return index + 1, BadFile(cause, remedies=[this_one, other, *without_header(rows[above])])
     if _looks_like_data(rows[index], rows[index + 1 :]):
         cause = f"Row {index + 1} may be data rather than a header: {listed(rows[index], 4)}."
-        return index + 1, BadFile(cause, remedies=[*_without_header(rows[index]), this_one])
+        return index + 1, BadFile(cause, remedies=[*without_header(rows[index]), this_one])
     return index + 1, None
 
 
@@ -87,7 +87,7 @@ def _looks_like_data(row: list[str], below: Rows) -> bool:
     return not known and (recurs or 2 * sum(len(cell.split()) > 3 for cell in row) >= len(row))
 
 
-def _without_header(row: list[str]) -> list[Remedy]:
+def without_header(row: list[str]) -> list[Remedy]:
     remedies = []
     for layout in _LAYOUTS:
         if len(layout) == len(row) and all(map(_could_be, row, layout)):
@@ -96,6 +96,10 @@ def _without_header(row: list[str]) -> list[Remedy]:
             if layout[-1].startswith("right"):
                 said["winner"], label = "left", f"{label}. Left always wins"
             remedies.append(Remedy(f"There is no header, and the columns are: {label}", said))
+    if len(row) == 4 and all(map(_could_be, row, ("query_id", "rank", "doc_id", "grade"))):
+        remedies.append(
+            Remedy("It is TREC qrels: query id; subtopic; document id; grade", {"format": "qrels"})
+        )
     return [*remedies, Remedy("There is no header: number the columns", {"header_row": NO_HEADER})]
 
 

@@ -148,6 +148,28 @@ CASES = {
         lambda r: r.rows("judgments", "value"),
         [1, 1],
     ),
+    "an answer key": (
+        "question,answer_a,answer_b,answer\nq,Oak,Elm,B\n",
+        "answer to the query",
+        "It says",
+        lambda r: r.rows("judgments", "value"),
+        [0],
+    ),
+    "verdicts in words": (
+        "query,doc_id,fit\nq,a,Relevant\nq,b,Not relevant\n",
+        "like a label",
+        "Ignore",
+        lambda r: r.contents(),
+        [None, None],
+    ),
+    "ties beside winners": (
+        "query,winner,loser,tie\nq,a,b,0\n",
+        "like a label",
+        "Ignore",
+        values,
+        [("a", 1)],
+    ),
+    "qrels or a ranking": ("1 1 12 1\n1 2 12 0\n", "may be data", "It is TREC", values, [("12", 1)]),
     "two lists": (
         json.dumps({"rows": [{"query": "q"}], "hits": [{"query": "q", "doc_id": "a"}]}),
         "more than one list",
@@ -259,6 +281,16 @@ def test_no_remedy_leads_back_to_its_refusal(read, name):
             remedy.template or read(content, **remedy.mapping)
         except BadFile as again:
             assert str(again) != str(problem)
+
+
+def test_two_lists_of_records_can_be_two_sides(read):
+    sides = {
+        "positive_passages": [{"docid": "a", "text": "Oak"}],
+        "negative_passages": [{"docid": "b", "text": "Mat"}],
+    }
+    reading = read(lines({"query": "q", **sides}), unfold=list(sides))
+    assert reading.rows("judgments", "left", "right", "value") == [("a", "b", 1)]
+    assert reading.contents() == [{"text": "Oak"}, {"text": "Mat"}]
 
 
 def test_among_other_files_a_remedy_is_for_its_own(read):

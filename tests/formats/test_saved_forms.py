@@ -71,6 +71,8 @@ FORMS = {
     "joined end to end": lambda: delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "a row index": lambda: delimited([["", *HEADER], *([i, *row] for i, row in enumerate(ROWS))]),
     "guarded against formulas": lambda: delimited(writer=guarded_csv.writer),
+    "in a chat's fence": lambda: f"```csv\n{delimited()}```",
+    "JSON in a chat's fence": lambda: f"```json\n{json.dumps(OBJECTS)}\n```\n",
     "gzip": lambda: gzip.compress(delimited().encode()),
     "a Mac's zip": lambda: zipped(**{"a.csv": delimited(), "__MACOSX/._a.csv": "\0", "README.md": "Hello"}),
     "JSON Lines": lambda: "\n".join(map(json.dumps, OBJECTS)),
@@ -122,6 +124,33 @@ def test_a_number_with_two_readings_needs_the_decimal_mark(read, refusal, table,
 
 def test_another_column_can_settle_the_decimal_mark(read):
     assert read("query;doc_id;price;bm25\na;1;1.234;0,5\n").features() == [{"price": 1234, "bm25": 0.5}]
+
+
+def test_what_a_spreadsheet_or_a_data_frame_leaves_in_a_csv(read):
+    reading = read("qid,doc_id,x,grade,annotator,given_at\n1.0,1.0,#DIV/0!,1,a,45365.5\n2.0,1.1,2,1,a,\n")
+    assert reading.rows("candidates", "query_id", "doc_id") == [("1", "1.0"), ("2", "1.1")]
+    assert reading.features() == [{}, {"x": 2}]
+    assert reading.rows("judgments", "given_at")[0].isoformat() == "2024-03-14T12:00:00+00:00"
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "14 March 2024 9:30 PM",
+        "3/14/24 21:30",
+        "14.03.2024 22:30 CET",
+        "Thu Mar 14 14:30:00 PDT 2024",
+        "1710451800",
+    ],
+)
+def test_a_time_with_one_reading(read, time):
+    (moment,) = read(f"query,doc_id,grade,given_at\nq,a,1,{time}\n").rows("judgments", "given_at")
+    assert moment.isoformat() == "2024-03-14T21:30:00+00:00"
+
+
+@pytest.mark.parametrize("time", ["March 2024", "21:30", "14 March 2024 21:30 IST", "7"])
+def test_part_of_a_time_is_none(refusal, time):
+    assert "is not a time" in refusal(f"query,doc_id,grade,given_at\nq,a,1,{time}\n")
 
 
 def test_an_encoding_can_be_named(read):
