@@ -8,7 +8,7 @@ from itertools import chain
 
 import polars as pl
 
-from . import limits, top_rows
+from . import header_doubts, limits, top_rows
 from .mapping import Mapping
 from .problems import BadFile
 from .records import LINE, Table, gathered, no_rows, rows_a_batch
@@ -25,7 +25,8 @@ def read(name: str, text: Text, mapping: Mapping) -> Table:
     separator = top_rows.separator(lines, mapping)
     table = Table(name, "csv", iter(()), text.fraction_read, point_may_group=separator == ";")
     table.top_rows = top_rows.split(lines, separator)
-    table.header_row, table.doubt = top_rows.find_header(table.top_rows, mapping)
+    table.header_row = top_rows.header_row(table.top_rows, mapping)
+    table.doubt = header_doubts.doubt(table.top_rows, table.header_row, mapping)
     text.rewind()
     table.frames = gathered(_frames(table, text, separator, table.header_row))
     return table

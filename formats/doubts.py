@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from . import cells, headers, label_doubts, top_rows
+from . import cells, header_doubts, headers, label_doubts, top_rows
 from .answers import look_like_choices
 from .columns import Columns, KnownFields
 from .headers import ID, OF_JUDGING, OUTCOMES, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
@@ -122,7 +122,7 @@ def _check_complete(roles: Roles, columns: Columns, mapping: Mapping) -> None:
     label = "Say which column it is" + (", and which is the query if there is one" if len(wanted) > 1 else "")
     remedies.append(Remedy(label, template, template=True))
     if roles.table.header_row and not headers.recognised(roles.survey.headers, Mapping()):
-        remedies += top_rows.without_header(roles.survey.headers)
+        remedies += header_doubts.without_header(roles.survey.headers)
     what = "query" if missing == _QUERY else ROLES[missing[0]]
     cause = f"No column is known to be the {what}. The columns are {listed(roles.survey.headers, 12)}."
     raise BadFile(cause, remedies=remedies)

@@ -7,7 +7,7 @@ import polars as pl
 
 from . import headers
 from .answers import look_like_choices
-from .headers import CONTENT_NAMES, LABEL, NAMES, OF_JUDGING, OUTCOMES, POSITIONS, WEAK_NAMES, key
+from .headers import CONTENT_NAMES, LABEL, NAMES, OF_JUDGING, OUTCOMES, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
 from .mapping import REPEATABLE_ROLES, Mapping
 from .objects import FEATURES, FIELDS
 from .records import Table
@@ -33,10 +33,9 @@ class Roles:
         self.table, self.survey = table, survey
         mapped = headers.mapped(survey.headers, mapping.columns)
         replaced = set(mapped.values()) - REPEATABLE_ROLES
-        self.of = {
-            name: role for name, role in table.roles.items() if name in survey.dtypes and role not in replaced
-        }
-        self.of |= mapped
+        given = {name: role for name, role in table.roles.items() if role not in replaced} | mapped
+        self.of = {name: role for name, role in given.items() if name in survey.dtypes}
+        self._plain = [name for name in survey.headers if not name.startswith((FEATURES, FIELDS))]
         self.said = set(self.of) | set(headers.mapped(survey.headers, mapping.keep))
         self.winner = mapping.winner
         self.query = self.column("query_id") or self.column("query")
@@ -47,11 +46,7 @@ class Roles:
         self._take_unnamed_answer(mapping)
 
     def free(self) -> list[str]:
-        return [
-            name
-            for name in self.survey.headers
-            if name not in self.of and not name.startswith((FEATURES, FIELDS))
-        ]
+        return [name for name in self._plain if name not in self.of]
 
     def having(self, *roles: str) -> list[str]:
         return [name for name, role in self.of.items() if role in roles]
@@ -67,42 +62,34 @@ class Roles:
     def _kind(self, has_query: bool) -> str:
         document = self.column("doc_id")
         has_id = bool(document and (document in self.said or key(document) not in WEAK_NAMES))
-        content = self._named(*CONTENT_NAMES - {"description"})
-        answered = self.column("choice") or self.column("probability") or self.having("annotator_answers")
-        if self.having("left", "left_text") or (
-            has_id and len(self._named("left", "right")) == 2 and answered
-        ):
+        content = [key(name) for name in self._named(*CONTENT_NAMES - {"description"})]
+        if self._holds_pairs(has_id, has_own_content=bool(content or (document and not has_query))):
             return "preferences"
-        is_of_pairs = answered or not (content or (document and not has_query))
-        if is_of_pairs and not has_id and (self._sides(POSITIONS) or self._sides(OUTCOMES)):
-            return "preferences"
+        is_query_text = content == ["text"] and not self.column("query")
         if not has_query:
             is_named_so = re.search("quer|topic", PurePosixPath(self.table.name).name.lower())
+            return "queries" if is_named_so and is_query_text and not has_id else "documents"
+        if self.having("field", "feature") or len(self._plain) < len(self.survey.headers):
+            return "candidates"
+        answers = [*self.having("choice", "annotator_answers"), *self.table.answer_columns]
+        if answers or self.column("grade"):
+            used = {*map(self.column, _ROLES_OF_KIND["grades"]), *answers, *self._named("choice")}
             return (
-                "queries"
-                if is_named_so and list(map(key, content)) == ["text"] and not has_id
-                else "documents"
+                "grades"
+                if document and set(self.free()) <= used.union(self._of_the_grade())
+                else "candidates"
             )
-        graded = (
-            self.column("grade") or self.having("choice", "annotator_answers") or self.table.answer_columns
-        )
-        described = self.having("field", "feature") or any(
-            name.startswith((FEATURES, FIELDS)) for name in self.survey.headers
-        )
-        if self.query and not (has_id or graded or described or self.column("rank")):
-            is_query_text = list(map(key, content)) == ["text"] and not self.column("query")
-            is_listed = any(
-                self.survey.varies(name, [self.query]) for name in self.free()[:20] if name != document
-            )
-            has_ids = document and self.column("query_id")
-            return "candidates" if is_listed or has_ids or (content and not is_query_text) else "queries"
-        explained = {
-            *map(self.column, _ROLES_OF_KIND["grades"]),
-            *self._of_the_grade(),
-            *self.table.answer_columns,
-        }
-        others = set(self.free()) - explained - set(self._named("choice"))
-        return "grades" if graded and document and not (described or others) else "candidates"
+        has_both_ids = document and self.column("query_id")
+        if has_id or has_both_ids or self.column("rank") or (content and not is_query_text) or not self.query:
+            return "candidates"
+        others = [name for name in self.free()[:20] if name != document]
+        return "candidates" if any(self.survey.varies(name, [self.query]) for name in others) else "queries"
+
+    def _holds_pairs(self, has_id: bool, has_own_content: bool) -> bool:
+        answered = self.column("choice") or self.column("probability") or self.having("annotator_answers")
+        if self.having("left", "left_text") or (answered and len(self._named("left", "right")) == 2):
+            return True
+        return bool(self._sides(POSITIONS + OUTCOMES) and not has_id and (answered or not has_own_content))
 
     def _take_by_name(self) -> None:
         roles = list(_ROLES_OF_KIND[self.kind])
@@ -110,7 +97,7 @@ class Roles:
             roles += ["doc_id", "grade"]
         if self.kind == "candidates" and self.column("annotator") and self.column("grade"):
             roles += _DETAILS
-        if self.having("annotator_answers") or self.winner:
+        if self.having("annotator_answers") or (self.winner and self.kind == "preferences"):
             roles = [role for role in roles if role not in ("grade", "choice")]
         for role in roles:
             if (name := self.column(role)) and not self._is_the_documents(name, role):
@@ -126,28 +113,20 @@ class Roles:
     def _is_the_documents(self, name: str, role: str) -> bool:
         """`tags`, `group` and `context` are the document's if they vary within a query."""
         may_be = self.kind == "candidates" and role == key(name) and role in ("tags", "group", "context")
-        return bool(
-            may_be and name not in self.said and self.query and self.survey.varies(name, [self.query])
-        )
+        within = [self.query] if self.query else []
+        return may_be and name not in self.said and self.survey.varies(name, within)
 
     def _of_the_grade(self) -> list[str]:
         """A row's own id, and whatever differs between two grades of one candidate."""
-        candidate = [name for name in (self.query, self.column("doc_id")) if name]
-        return [
-            name
-            for name in self.free()
-            if key(name) in {"id", *OF_JUDGING}
-            or headers.ROW_NUMBER.match(key(name))
-            or (
-                len(candidate) == 2 and key(name) not in CONTENT_NAMES and self.survey.varies(name, candidate)
-            )
-        ]
+        named = [name for name in self.free() if ROW_NUMBER.match(key(name))] + self._named("id", *OF_JUDGING)
+        if not (self.query and (document := self.column("doc_id"))):
+            return named
+        others = set(self.free()) - set(self._named(*CONTENT_NAMES))
+        return named + [name for name in others if self.survey.varies(name, [self.query, document])]
 
     def _take_unnamed_answer(self, mapping: Mapping) -> None:
         """A format may say where its answers are, and not whether they are choices or grades."""
-        found = [
-            name for name in self.table.answer_columns if name in self.free() and self.survey.is_filled(name)
-        ]
+        found = list(filter(self.survey.is_filled, set(self.table.answer_columns) & set(self.free())))
         if len(found) > 1:
             found = [name for name in found if look_like_choices(self.survey.sample[name], mapping.values)]
         if len(found) == 1 and not self.having("choice", "grade", "probability", "annotator_answers"):

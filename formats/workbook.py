@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from . import headers, limits, objects, top_rows
+from . import header_doubts, headers, limits, objects, top_rows
 from .mapping import Mapping
 from .problems import BadFile
 from .records import LINE, Table, no_rows, rows_a_batch
@@ -49,7 +49,9 @@ def read(source: Source, mapping: Mapping) -> list[Table]:
 def _table(name: str, sheet: CalamineSheet, mapping: Mapping) -> Table:
     said = mapping.of(name)
     top = [[_text(cell) for cell in row] for row in islice(sheet.iter_rows(), top_rows.needed(said))]
-    header_row, doubt = top_rows.find_header(top, said)
+    header_row = top_rows.header_row(top, said)
+    doubt = header_doubts.doubt(top, header_row, said)
+    header_row = min(header_row, len(top))
     frames = _frames(sheet, top, header_row)
     return Table(name, "xlsx", frames, unit="row", top_rows=top, header_row=header_row, doubt=doubt)
 

@@ -52,7 +52,6 @@ def _reading_options(table: dict[str, Any], said: Mapping) -> dict[str, forms.Fi
         ),
         "encoding": _text("Encoding", "Such as cp1251 or shift_jis.", 40),
         "format": _words("Format", "format", **FORMATS),
-        "kind": _words("Kind of table", "kind"),
         "keep": forms.ChoiceField(
             label="Keep only rows whose column",
             choices=[
@@ -62,6 +61,7 @@ def _reading_options(table: dict[str, Any], said: Mapping) -> dict[str, forms.Fi
             required=False,
         ),
         "keep_value": _text("Has the value", "Case and spacing do not matter.", limits.QUERY_CHARACTERS),
+        "kind": _words("Kind of table", "kind"),
         "unfold": _text(
             "Lists to unfold", "Columns whose every item becomes a row. Part them by commas.", 1000
         ),
