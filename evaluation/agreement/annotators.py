@@ -1,12 +1,13 @@
 """A row of figures for each annotator."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 from django.db.models import Max, Min, Q
 
 from annotations.counting import Purpose
-from annotations.index import CandidateIndex, Positions
+from annotations.index import Positions
 from annotations.labels import NOBODY, Answers, Labels
 from annotations.models import Annotator, Judgment
 from evaluation.agreement.weights import gold_values, reliability_of
@@ -46,15 +47,20 @@ class AnnotatorRow(TypedDict):
 
 
 def annotator_rows(
-    index: CandidateIndex, labels: Labels, agreement: tuple[np.ndarray, np.ndarray], weights: dict[int, float]
+    project: Project,
+    labels: Labels,
+    hint: np.ndarray | None,
+    agreement: Callable[[], tuple[np.ndarray, np.ndarray]],
+    weights: Callable[[], dict[int, float]],
 ) -> list[AnnotatorRow]:
     """Flagged annotators first. `labels` include those who are excluded.
 
-    `agreement` holds annotators' primary keys and, for each, how far one answer agrees with the others.
+    `agreement` gives annotators' primary keys and, for each, how far one answer agrees with the others.
+    It and `weights` are asked for last, so that they can be computed meanwhile.
     """
     answers = labels.votes + labels.gold_answers
     active = set(np.unique(np.append(answers.annotator, labels.cannot_judge.annotator)).tolist()) - {NOBODY}
-    annotators = [one for one in Annotator.objects.filter(project=index.project) if one.pk in active]
+    annotators = [one for one in Annotator.objects.filter(project=project) if one.pk in active]
     pks = np.array([one.pk for one in annotators], dtype=np.int64)
     position = Positions(pks)
 
@@ -70,13 +76,13 @@ def annotator_rows(
 
     votes = answers.preferences
     ties = shares(votes.annotator, votes.value == 0.5)
-    sided = votes[(votes.value != 0.5) & ~np.isin(votes.pk, _votes_without_sides(index.project))]
+    sided = votes[(votes.value != 0.5) & ~np.isin(votes.pk, _votes_without_sides(project))]
     left = shares(sided.annotator, sided.value > 0.5)
-    gold, agrees = shares(*_gold_hits(answers, labels.gold)), shares(*agreement)
     counts, skipped = total(answers.annotator), total(labels.cannot_judge.annotator)
     seconds = _medians(position(answers.annotator), answers.active_ms, len(pks)) / 1000
-    found = _reliability(annotators, index, answers, labels.gold)
-    rows = []
+    found = _reliability(annotators, answers, labels.gold, hint)
+    gold, agrees = shares(*_gold_hits(answers, labels.gold)), shares(*agreement())
+    rows, weight_of = [], weights()
     for i, annotator in enumerate(annotators):
         checked = not annotator.is_model and counts[i] > 0
         rows.append(
@@ -95,21 +101,21 @@ def annotator_rows(
                 fidelity=number(found.fidelity[i]) if checked else None,
                 fidelity_ci=bounds(found.low[i], found.high[i]) if checked else [None, None],
                 flag=_flag(found.flag[i].item(), left[i]),
-                weight=0.0 if annotator.excluded else weights.get(annotator.pk, 1.0),
+                weight=0.0 if annotator.excluded else weight_of.get(annotator.pk, 1.0),
             )
         )
     return sorted(rows, key=lambda row: (row["flag"] is None, -row["answers"], row["name"]))
 
 
 def _reliability(
-    annotators: list[Annotator], index: CandidateIndex, answers: Answers, gold: Answers
+    annotators: list[Annotator], answers: Answers, gold: Answers, hint: np.ndarray | None
 ) -> Reliability:
     """The excluded keep their figures, from a fit of their own, and have no say in anyone else's."""
     pks = np.array([one.pk for one in annotators], dtype=np.int64)
-    found = reliability_of(pks, index, answers.counting_for(Purpose.RELIABILITY), gold)
+    found = reliability_of(pks, answers.counting_for(Purpose.RELIABILITY), gold, hint)
     if not any(excluded := [one.excluded for one in annotators]):
         return found
-    with_them = reliability_of(pks, index, answers[~answers.by_model], gold)
+    with_them = reliability_of(pks, answers[~answers.by_model], gold, hint)
     return Reliability(*(np.where(excluded, *both) for both in zip(with_them, found, strict=True)))
 
 

@@ -1,17 +1,19 @@
 """The agreement report: how far people agree, where they contradict themselves, and whom to trust."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from annotations.counting import Purpose
 from annotations.index import CandidateIndex, load_index
-from annotations.labels import NOBODY, Answers, load_labels
+from annotations.labels import NOBODY, Answers, Labels, load_labels
 from annotations.models import Annotator
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
 from evaluation.agreement.judges import JudgeRow, judge_lines, judge_rows
-from evaluation.agreement.weights import annotator_weights
+from evaluation.agreement.weights import annotator_weights, imported_order
 from evaluation.report_types import Interval, Number, bounds, number
 from projects.models import Project
 from projects.templatetags.display import figure, interval, percent
@@ -106,11 +108,34 @@ def agreement_text(report: AgreementReport) -> str:
 
 
 def _compute(project: Project) -> Parts:
-    index = load_index(project)
-    labels = load_labels(index, with_excluded=True)
-    annotators = Annotator.objects.filter(project=project)
-    people, names = labels.votes.counting_for(Purpose.RELIABILITY), dict(annotators.values_list("pk", "name"))
+    """The annotators' rows take as long as all the rest, which a second thread does meanwhile."""
+    with ThreadPoolExecutor(1) as helper:
+        # Two threads must not load SciPy at once.
+        loading = helper.map(import_module, ["scipy.special", "scipy.sparse.csgraph"])
+        index = load_index(project)
+        labels = load_labels(index, with_excluded=True)
+        names = dict(Annotator.objects.filter(project=project).values_list("pk", "name"))
+        list(loading)
+        among_people = helper.submit(_among_people, index, labels, names)
+        hint = imported_order(index)
+        weights = helper.submit(
+            lambda: annotator_weights(index, labels, hint) if project.weigh_annotators else {}
+        )
+        models = judge_rows(index, labels)
+        rows = annotator_rows(project, labels, hint, lambda: among_people.result()[1], weights.result)
+    report = among_people.result()[0] | {
+        "models": models,
+        "annotators": len(rows),
+        "flagged": sum(row["flag"] is not None and not row["excluded"] for row in rows),
+    }
+    return {"report": report, "annotators": rows}
 
+
+def _among_people(
+    index: CandidateIndex, labels: Labels, names: dict[int, str]
+) -> tuple[dict[str, Any], tuple[np.ndarray, np.ndarray]]:
+    """Alphas, kappas and cycles; and whose each answer is, with how far it agrees with the others."""
+    people = labels.votes.counting_for(Purpose.RELIABILITY)
     report: dict[str, Any] = {"preferences": None, "grades": None}
     kappas, who, agrees = [], [np.zeros(0, np.int64)], [np.zeros(0)]
     for source, given in (("preferences", people.preferences), ("grades", people.grades)):
@@ -129,16 +154,9 @@ def _compute(project: Project) -> Parts:
         who.append(fair.annotator[~np.isnan(with_others)])
         agrees.append(with_others[~np.isnan(with_others)])
 
-    weights = annotator_weights(index, labels) if project.weigh_annotators else {}
-    rows = annotator_rows(index, labels, (np.concatenate(who), np.concatenate(agrees)), weights)
-    report |= {
-        "models": judge_rows(index, labels),
-        "kappas": sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS],
-        "cycles": _cycles(index, people.preferences),
-        "annotators": len(rows),
-        "flagged": sum(row["flag"] is not None and not row["excluded"] for row in rows),
-    }
-    return {"report": report, "annotators": rows}
+    report["kappas"] = sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS]
+    report["cycles"] = _cycles(index, people.preferences)
+    return report, (np.concatenate(who), np.concatenate(agrees))
 
 
 AGREEMENT = ReportKind("agreement_report", _compute)

@@ -17,31 +17,34 @@ from rankmath.ties import mean_ranks
 
 def weighted_answers(index: CandidateIndex, labels: Labels) -> Answers:
     """What training learns from: votes weighted as the project asks, with rulings in place."""
-    weights = annotator_weights(index, labels) if index.project.weigh_annotators else {}
+    weighs = index.project.weigh_annotators
+    weights = annotator_weights(index, labels, imported_order(index)) if weighs else {}
     position = Positions(np.array(list(weights), dtype=np.int64))(labels.votes.annotator)
     weight = np.array([*weights.values(), 1.0])[position]
     answers = labels.ruled(replace(labels.votes, weight=weight).counting_for(Purpose.TRAINING))
     return answers[answers.weight > 0].counting_for(Purpose.TRAINING)
 
 
-def annotator_weights(index: CandidateIndex, labels: Labels) -> dict[int, float]:
+def annotator_weights(index: CandidateIndex, labels: Labels, hint: np.ndarray | None) -> dict[int, float]:
     """By annotator's primary key, from training queries alone. Whoever is not listed weighs 1."""
     answers = (labels.votes + labels.gold_answers).counting_for(Purpose.RELIABILITY)
     answers = answers[~index.held_out[index.query_of_row[answers.left]]]
     people = np.unique(answers.annotator[answers.annotator != NOBODY])
     if len(people) < 2:
         return {}
-    weights = reliability_of(people, index, answers, labels.gold).weight
+    weights = reliability_of(people, answers, labels.gold, hint).weight
     return dict(zip(people.tolist(), weights.tolist(), strict=True))
 
 
-def reliability_of(people: np.ndarray, index: CandidateIndex, answers: Answers, gold: Answers) -> Reliability:
+def reliability_of(
+    people: np.ndarray, answers: Answers, gold: Answers, hint: np.ndarray | None
+) -> Reliability:
     numbered = Positions(people)(answers.annotator)
     at_the_desk = answers.reason != Judgment.Reason.IMPORTED
     given = readings.AnswerArrays(
         answers.left, answers.right, answers.value, numbered, gold_values(answers, gold), shuffled=at_the_desk
     )
-    return annotator_reliability(given, len(people), _imported_order(index))
+    return annotator_reliability(given, len(people), hint)
 
 
 def gold_values(answers: Answers, gold: Answers) -> np.ndarray:
@@ -51,7 +54,7 @@ def gold_values(answers: Answers, gold: Answers) -> np.ndarray:
     return np.where(left == answers.left, value, 1 - value)
 
 
-def _imported_order(index: CandidateIndex) -> np.ndarray | None:
+def imported_order(index: CandidateIndex) -> np.ndarray | None:
     """An order that owes nothing to the judgments helps to check work that nobody else has touched."""
     ranking = visible_rankings(index.project).filter(kind=Ranking.Kind.IMPORTED).first()
     if ranking is None:

@@ -12,7 +12,7 @@ from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Annotator, Gold, Judgment
 from evaluation.agreement.report import agreement_report, annotator_report
-from evaluation.agreement.weights import annotator_weights, weighted_answers
+from evaluation.agreement.weights import annotator_weights, imported_order, weighted_answers
 from projects.models import Project
 from tests.building import add_judgment, add_query, annotator_named
 
@@ -121,9 +121,9 @@ def test_held_out_judgments_cannot_change_a_weight(project, crowd):
         annotator=crowd["first"], query__split="train", query__query_id__gt="q01"
     ).delete()
     index = load_index(project)
-    before = annotator_weights(index, load_labels(index))
+    before = annotator_weights(index, load_labels(index), imported_order(index))
     Judgment.objects.filter(annotator=crowd["first"], query__split="test").update(value=1 - F("value"))
-    assert annotator_weights(index, load_labels(index)) == before
+    assert annotator_weights(index, load_labels(index), imported_order(index)) == before
     assert rows_by_name(project)["first"]["fidelity"] < 0.3
 
 
