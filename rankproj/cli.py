@@ -9,8 +9,19 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 # In the order in which people come to need them.
 LISTED_COMMANDS = [
-    *("serve", "ingest", "retrieve", "adduser", "train", "report", "rankings", "duel", "agreement", "export"),
-    *("simulate", "unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
+    *(
+        "serve",
+        "ingest",
+        "engine",
+        "retrieve",
+        "adduser",
+        "train",
+        "report",
+        "rankings",
+        "duel",
+    ),
+    *("agreement", "export", "install", "verify", "simulate"),
+    *("unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
 ]
 
 

@@ -198,6 +198,8 @@ JOB_MODULES = [
     "training.reports.learning_curve",
     "training.reports.versions",
     "training.planning.jobs",
+    "connectors.engines.snapshots",
+    "connectors.engines.model_jobs",
     "rankproj.archives.jobs",
     "rankproj.overview.progress",
 ]

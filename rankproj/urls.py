@@ -7,6 +7,7 @@ from annotations.data import urls as data
 from annotations.desk import urls as desk
 from annotations.importing import urls as importing
 from annotations.review import urls as review
+from connectors.engines import urls as engines
 from evaluation.agreement import urls as agreement
 from evaluation.duels import urls as duels
 from evaluation.held_out import urls as held_out
@@ -36,6 +37,7 @@ areas = [
     agreement,
     runs,
     serving,
+    engines,
     model_reports,
     exports,
     archives,

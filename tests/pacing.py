@@ -6,7 +6,16 @@ import pytest
 from hypothesis import is_hypothesis_test
 
 # Fixtures that start real programs, or that give a test a whole database of its own.
-SLOW_FIXTURES = {"new_site", "site", "migrate_site", "page", "redis", "postgres", "open_database"}
+SLOW_FIXTURES = {
+    "new_site",
+    "site",
+    "migrate_site",
+    "page",
+    "redis",
+    "postgres",
+    "open_database",
+    "engine_address",
+}
 # These train models by the dozen, or search at length.
 SLOW_FILES = (
     "tests/annotations/queue/test_promises.py",

@@ -35,6 +35,7 @@ def addresses_in(project, admin, engineer):
     left, right = Candidate.objects.filter(query__split="test").order_by("query", "pk")[:2]
     verdict = {"project": project, "query": left.query, "left": left, "right": right, "value": 1}
     invite(project, by=admin)
+    project.engines.create(name="shop", server="shop")
     run = Run.objects.earliest("pk")
     ids = {
         "member": engineer.memberships.get().pk,
@@ -59,7 +60,7 @@ def addresses_in(project, admin, engineer):
 
     def build(route, slug=project.slug):
         values = {"slug": slug, "number": 1, "left": left.pk, "right": right.pk, "secret": "unknown"}
-        values |= {"format_name": "json", "name": "judgments"}
+        values |= {"format_name": "json", "name": "judgments", "engine": "shop"}
         if "pk" in route.arguments:
             values["pk"] = next(pk for word, pk in ids.items() if word in route.name)
         return reverse(route.name, kwargs={name: values[name] for name in route.arguments})

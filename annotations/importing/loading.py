@@ -1,5 +1,6 @@
 """One import, from its files to the change of status that makes it visible."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict
 from typing import Any
@@ -123,7 +124,7 @@ class Loader:
         fields = [self.fields.by_name[name] for name in batch.feature_names]
         return self.blocks.add_features(candidates, fields, batch.features, sparse=reader.table.sparse)
 
-    def publish(self) -> None:
+    def publish(self, also: Callable[[Import], None] = lambda source: None) -> None:
         source, staging, project = self.source, self.staging, self.staging.project
         self.job.progress(0.97, "Settling the splits")
         changed_queries = self.queries.finish()
@@ -163,6 +164,7 @@ class Loader:
                 publish_ranking(ranking)
             source.save()
             note_import(source)
+            also(source)
         forget_uploads(source)
 
     def _names(self, candidate_pks: list[int]) -> list[Any]:

@@ -1,7 +1,7 @@
 """Search results as candidates, documents and a ranking, whatever did the searching."""
 
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import IO, Any, NamedTuple
 
@@ -27,10 +27,13 @@ _HITS = pl.Schema({"query_pk": pl.Int64, "doc_id": pl.String, "score": pl.Float6
 
 
 class Hit(NamedTuple):
-    """A higher `score` is better. `fields` are the document's, and `features` hold for this query alone."""
+    """A higher `score` is better, and with None the ranking omits the document.
+
+    `fields` are the document's, and `features` hold for this query alone.
+    """
 
     doc_id: str
-    score: float
+    score: float | None
     fields: dict[str, Any] | None = None
     features: dict[str, float] | None = None
 
@@ -60,11 +63,13 @@ def import_results(
     *,
     notes: Sequence[str] = (),
     builds_on: Collection[int] = (),
+    publishing: Callable[[Import], None] = lambda source: None,
 ) -> Import:
     """Imports them, all or nothing, as the last step of a job that `import_job` registered.
 
     Each result replaces its query's list in a ranking that has this name already. `results` may be made as
     they are read, and `notes` are read after the last. `builds_on` names the imports that were searched.
+    `publishing` runs in the transaction that makes them visible.
     """
     source = import_of(job, ranking)
     loader = _ResultsLoader(source, job, {"documents": ()})
@@ -74,7 +79,7 @@ def import_results(
     except BadFile as problem:
         raise Refusal(str(problem)) from None
     loader.staging.notes.extend(notes)
-    loader.publish()
+    loader.publish(publishing)
     return source
 
 
@@ -158,5 +163,5 @@ def _check(rows: pl.DataFrame) -> None:
     is_usable = doc_id.str.len_chars().is_between(1, limits.ID_CHARACTERS) & ~doc_id.str.contains("\0")
     for bad in rows.filter(~is_usable.fill_null(False))["doc_id"]:
         raise BadFile(f"A result has the id {quote(bad)}. An id has 1 to {limits.ID_CHARACTERS} characters.")
-    for bad in rows.filter(~pl.col("score").is_finite().fill_null(False))["doc_id"]:
+    for bad in rows.filter(~pl.col("score").is_finite())["doc_id"]:
         raise BadFile(f"The result {quote(bad)} has no score.")

@@ -1,4 +1,5 @@
 from annotations.models.content import Candidate, Document, FeatureBlock, Field, Query
+from annotations.models.failed_searches import FailedSearch
 from annotations.models.imports import Import
 from annotations.models.judgments import Annotator, Gold, Judgment, Ruling
 from annotations.models.queue import Assignment, Lane, Pool, Question, Queue, Seat
@@ -11,6 +12,7 @@ __all__ = [
     "Candidate",
     "CandidateChange",
     "Document",
+    "FailedSearch",
     "FeatureBlock",
     "Field",
     "Gold",

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Query, Ranking
 from annotations.shaping import shaped_queries
-from evaluation.held_out.scoring import scores_of
+from evaluation.held_out.scoring import failed_queries, scores_of
 from evaluation.models import Duel
 from projects.db.bulk import chunks
 from rankmath import groups
@@ -95,11 +95,11 @@ def _digest(query_id: str) -> bytes:
 
 
 def _fair_queries(duel: Duel, rankings: list[Ranking]) -> Iterator[CandidateIndex]:
-    """The queries that could have shaped neither ranking, a random few thousand at a time."""
+    """The queries that shaped neither ranking and failed in neither, a random few thousand at a time."""
     queries = Query.objects.visible(duel.project).filter(retired=False)
-    shaped = set(shaped_queries(queries, rankings).tolist())
+    barred = {*shaped_queries(queries, rankings).tolist(), *failed_queries(rankings)}
     fair = [
-        (_digest(name)[12:], pk) for pk, name in queries.values_list("pk", "query_id") if pk not in shaped
+        (_digest(name)[12:], pk) for pk, name in queries.values_list("pk", "query_id") if pk not in barred
     ]
     for some in chunks(sorted(fair), QUERIES_A_READ):
         yield load_index(duel.project, query_pks=[pk for _, pk in some])

@@ -31,6 +31,7 @@ class Status(models.IntegerChoices):
     NOTHING_RELEVANT = 3, "Nothing relevant found"
     TWIN = 4, "Has a twin in training"
     LEARNED = 5, "Once a training query"
+    FAILED = 6, "The search for it failed"
 
     @property
     def key(self) -> str:

@@ -10,7 +10,7 @@ from annotations.counting import Purpose
 from annotations.data.rankings import load_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
-from annotations.models import Query, Ranking
+from annotations.models import FailedSearch, Query, Ranking
 from annotations.shaping import could_have_shaped
 from evaluation.held_out.relevance import Relevance, Source, Status, peoples_answers, relevance_from
 from evaluation.held_out.report_types import CalibrationStep, Counts, Measures
@@ -173,8 +173,17 @@ def _about(answers: Answers, queries: np.ndarray, index: CandidateIndex) -> Answ
 
 def barred_queries(index: CandidateIndex, rankings: Iterable[Ranking]) -> np.ndarray:
     """A status for each query: why a held-out one cannot judge these rankings, or else `COUNTED`."""
+    rankings = list(rankings)
     learned = index.held_out & could_have_shaped(index, rankings)
-    return np.select([index.leaked, learned], [Status.TWIN, Status.LEARNED], Status.COUNTED)
+    failed = np.isin(index.query_pks, failed_queries(rankings))
+    reasons = [Status.TWIN, Status.LEARNED, Status.FAILED]
+    return np.select([index.leaked, learned, failed], reasons, Status.COUNTED)
+
+
+def failed_queries(rankings: Iterable[Ranking]) -> list[int]:
+    """The primary keys of those that one of the rankings omits only because its engine failed."""
+    searched = [ranking.pk for ranking in rankings if ranking.kind == Ranking.Kind.IMPORTED]
+    return list(FailedSearch.objects.filter(ranking__in=searched).values_list("query", flat=True))
 
 
 def scores_of(ranking: Ranking, index: CandidateIndex) -> np.ndarray:

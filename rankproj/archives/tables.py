@@ -12,6 +12,7 @@ from django.db import models
 from annotations import models as data
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.models import queue
+from connectors.models import Engine
 from evaluation.models import AuditItem, Duel
 from projects import models as team
 from rankproj.archives.ids import NewIds
@@ -88,6 +89,7 @@ TABLES = [
     ),
     Table(data.CandidateChange),
     Table(data.Ranking),
+    Table(data.FailedSearch, "ranking__project"),
     Table(data.ShapingQueries, "ranking__project"),
     Table(data.ScoreBlock, "ranking__project", {"candidate_ids": _packed_ids(data.Candidate)}),
     Table(data.Annotator),
@@ -98,6 +100,9 @@ TABLES = [
         Duel, rewrites={"candidate_ids": _packed_ids(data.Candidate), "query_ids": _packed_ids(data.Query)}
     ),
     Table(AuditItem, "judge__project"),
+    # Here, a server of the same name may be another one. So nothing is called until someone asks.
+    Table(Engine, rewrites={"every_hours": lambda *_: None}),
+    Table(training.Snapshot),
     Table(training.PairSet),
     Table(training.Run),
     Table(training.ModelVersion),

@@ -18,6 +18,7 @@ from training.features.recipe import (
     Feature,
     Recipe,
 )
+from training.features.snapshots import dropped_features, engine_for_export, outdated_rankings
 from training.features.stored import StoredDocuments
 
 SAMPLE_DOCUMENTS = 50_000
@@ -25,10 +26,13 @@ _HEAVY_SKEW = 1.5
 
 
 def choose_recipe(index: CandidateIndex, documents: StoredDocuments, *, imported_only: bool) -> Recipe:
-    fields = list(Field.objects.visible(index.project).filter(feature=True))
+    dropped = dropped_features(index.project)
+    fields = [f for f in Field.objects.visible(index.project).filter(feature=True) if f.name not in dropped]
     packed = [Feature(f.name, "sparse" if f.sparse else "packed", f.name) for f in fields if f.packed]
     numbers = [f.name for f in fields if not f.packed and f.type == Field.Type.NUMBER]
     features = packed + [Feature(name, "number", name) for name in numbers]
+    if imported_only and (engine := engine_for_export(index.project)):
+        return Recipe(tuple(feature for feature in packed if feature.name in engine.features), engine=engine)
     if imported_only:
         return Recipe(tuple(features))
 
@@ -80,7 +84,8 @@ def rank_name(ranking: str) -> str:
 
 def _imported_ranks(index: CandidateIndex, training: NDArray[np.bool_]) -> Iterator[str]:
     """The imported rankings that hold ranks. A run's scores are already imported as a feature."""
-    for ranking in visible_rankings(index.project).filter(kind=Ranking.Kind.IMPORTED).order_by("name"):
+    imported = visible_rankings(index.project).filter(kind=Ranking.Kind.IMPORTED)
+    for ranking in imported.exclude(pk__in=outdated_rankings(index.project)).order_by("name"):
         ranks = -load_scores(ranking, index)[training]
         ranks = ranks[~np.isnan(ranks)]
         if len(ranks) and np.all((ranks >= 0) & (ranks == np.round(ranks))):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from training.features.engine_search import EngineSearch
+
 # Stands for all of a document's text fields together. No field has an empty name.
 ALL_TEXT = ""
 FIELD_MEASURES = ("bm25", "coverage", "stem_coverage", "pairs", "phrase", "exact", "density", "length")
@@ -66,6 +68,8 @@ class Recipe:
     text_fields: tuple[str, ...] = ()
     statistics: dict[str, TermStatistics] = field(default_factory=dict)
     embedding_model: EmbeddingModel | None = None
+    # Where a search engine computed all the features: how.
+    engine: EngineSearch | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -112,6 +116,7 @@ class Recipe:
             "text_fields": list(self.text_fields),
             "statistics": {name: vars(statistics) for name, statistics in self.statistics.items()},
             "embedding_model": self.embedding_model and vars(self.embedding_model),
+            "engine": self.engine and vars(self.engine),
         }
 
     @classmethod
@@ -121,4 +126,5 @@ class Recipe:
             tuple(data["text_fields"]),
             {name: TermStatistics(**statistics) for name, statistics in data["statistics"].items()},
             data["embedding_model"] and EmbeddingModel(**data["embedding_model"]),
+            EngineSearch(**data["engine"]) if data.get("engine") else None,
         )

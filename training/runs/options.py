@@ -23,7 +23,7 @@ LABELS = {
     "seed": "Seed",
 }
 HELP = {
-    "for_export": "Keep to what a search engine can run: imported features, scaled by fixed constants.",
+    "for_export": "Keep to what a search engine can run: its own or imported features, with fixed scaling.",
     "selection": "Every pair that has a vote trains, whatever is chosen here.",
     "pairs_per_query": "For pairs of grades. By default it follows the size of the data.",
 }

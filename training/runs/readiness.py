@@ -17,6 +17,8 @@ from training.runs.targets import Targets
 # One query to learn from and another to check against.
 MIN_QUERIES = 2
 _PAIRS_PER_LOOK = 2000
+# An engine would take their features for zeros. A few may have left the index since they were judged.
+_MOST_UNLOGGED = 0.1
 
 
 def check_queries(index: CandidateIndex) -> None:
@@ -59,10 +61,17 @@ def check_features(matrix: FeatureMatrix, targets: Targets, *, for_export: bool)
     if not recipe.names:
         raise _too_little(
             "A model for export needs imported numeric features, which a search engine can log too, and this "
-            "project has none. Import some, or train without “for export”."
+            "project has none. Take a snapshot of your engine, import some, or train without “for export”."
             if for_export
             else "The candidates have no features. Import their text, or numeric columns, or a ranking."
         )
+    if recipe.engine:
+        judged = np.union1d(targets.pairs.a, targets.pairs.b)
+        if (unlogged := np.isnan(matrix.values[judged]).all(axis=1).sum()) > _MOST_UNLOGGED * len(judged):
+            raise _too_little(
+                f"{unlogged:,} of {len(judged):,} judged candidates have no features from the engine. "
+                "Take a snapshot again. If that does not help, the index lacks them or has other ids."
+            )
     copies = [c for c in grade_copies(matrix.values, targets.given_grades) if recipe.features[c].is_input]
     if copies:
         names = ", ".join(f"“{recipe.names[column]}”" for column in copies)

@@ -12,6 +12,9 @@ from django.utils import timezone
 from projects.jobs.queueing import enqueue
 from projects.jobs.runner import cancel
 from projects.models import Job, Project
+from rankmath.fitting.kinds import AUTO
+from training.features.engine_search import SOLR
+from training.features.snapshots import engine_for_export
 from training.models import FinishedTrial, Run
 from training.runs.options import checked_options
 from training.runs.versions import find_model
@@ -24,6 +27,10 @@ def start_run(
     checked = checked_options(options or {})
     if checked["selection"] == "hard":
         find_model(project)
+    if checked["for_export"] and checked["kind"] == AUTO:
+        engine = engine_for_export(project)
+        # Without a plugin, OpenSearch and Elasticsearch can run only a linear model.
+        checked["kind"] = "ranknet" if engine and engine.kind != SOLR else AUTO
     key = hashlib.sha256(repr(checked).encode()).hexdigest()
     with transaction.atomic():
         job = enqueue(project, "pair_set", user=user, key=key)

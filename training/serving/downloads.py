@@ -10,16 +10,16 @@ from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 from training.models import ModelVersion
 from training.runs.versions import find_model
-from training.serving.exports import FORMATS, export_model, obstacle
+from training.serving.exports import FORMATS, export_model, formats_for, obstacle
 from training.serving.served import load_model
 
 
 def offers(version: ModelVersion) -> list[dict[str, Any]]:
-    """Every format, with the reason where this model cannot take it."""
+    """Its formats, with the reason where this model cannot take it."""
     model = load_model(version)
     return [
-        {"format": name, **format._asdict(), "obstacle": obstacle(model, name)}
-        for name, format in FORMATS.items()
+        {"format": name, **FORMATS[name]._asdict(), "obstacle": obstacle(model, name)}
+        for name in formats_for(model)
     ]
 
 

@@ -50,6 +50,7 @@ def test_queries_are_left_out_and_counted(project, add_ranking):
         "nothing_relevant": 1,
         "twin": 1,
         "learned": 0,
+        "failed": 0,
     }
     assert (report["omitted_share"], report["baselines"][0]["outcome"]) == (pytest.approx(1 / 3), "withheld")
 

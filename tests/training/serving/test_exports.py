@@ -12,7 +12,8 @@ from rankmath.fitting.scaling import Scaling
 from rankmath.fitting.scorers import Trees
 from tests.building import add_query, graded_rows
 from tests.training.serving.engines import SCORERS, onnx_runtime
-from tests.training.shop import add_shop, train
+from tests.training.shop import DOCUMENTS as CATALOGUE
+from tests.training.shop import add_shop, candidate_rows, import_rows, train
 from training.serving.exports import FORMATS, obstacle
 from training.serving.exports.elasticsearch import elasticsearch_model
 from training.serving.exports.onnx_graph import onnx_model
@@ -93,7 +94,7 @@ def test_onnx_also_takes_logarithms_missing_values_and_blends(project, client):
     assert_same_ranking(
         onnx_runtime(onnx_model(blend, "blend"), DOCUMENTS), sum(ranked(client, n) for n in (1, 2, 3))
     )
-    assert "blends" in obstacle(ServedModel(models[0].version, blend, models[0].recipe), "solr")
+    assert "blends" in obstacle(ServedModel(models[0].version, blend, models[0].recipe), "solr").cause
 
 
 @pytest.mark.parametrize("threshold", [0.1, 0.5, -2.5, 3e-9, -3e-9, 2e-5, 123456.789, 2e8 + 1])
@@ -148,10 +149,23 @@ def test_the_model_page_offers_what_the_model_can_take(project, engineer, annota
     with_text, for_export = (pages.get(f"/p/shop/models/{number}/").text for number in (1, 2))
     assert [format for format in FORMATS if f"/download/{format}/" in with_text] == ["json"]
     assert "an engine would not have" in with_text
-    assert all(f"/download/{format}/" in for_export for format in FORMATS)
+    assert all(f"/download/{format}/" in for_export for format in ["json", *SCORERS])
     assert list(pages.get("/p/shop/models/2/download/solr/").json()["params"]["weights"]) == [
         "clicks",
         "sales",
     ]
     assert pages.get("/p/shop/models/1/download/solr/").status_code == 409
     assert pages_as(annotator).get("/p/shop/models/2/download/solr/").status_code == 403
+
+
+@pytest.mark.parametrize("in_candidates", [False, True])
+def test_a_model_that_ignores_the_query_is_refused(project, engineer, api_as, in_candidates):
+    documents = [{"doc_id": doc_id, **fields} for doc_id, fields in CATALOGUE.items()]
+    rows = [{**row, "clicks": len(row["doc_id"])} for row in candidate_rows()]
+    if not in_candidates:
+        rows = [{name: value for name, value in row.items() if name != "clicks"} for row in rows]
+    import_rows(project, documents, rows)
+    train(project, for_export=True)
+    for format in SCORERS:
+        message = api_as(engineer).get(f"{API}/models/1/download/{format}/").json()["error"]["message"]
+        assert "None of its features depends on the query" in message and "--engine" in message

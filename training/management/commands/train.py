@@ -7,6 +7,8 @@ from training.models import ModelVersion
 from training.runs.options import LABELS, WORDINGS
 from training.runs.starting import start_run
 from training.runs.versions import promoted_model
+from training.serving.exports import obstacle
+from training.serving.served import load_model
 
 
 class Command(report.Command):
@@ -55,4 +57,6 @@ def _account(version: ModelVersion) -> str:
     if len(version.evidence) > 1:
         shares = ", ".join(f"{one['name']} {one['share']:.0%}" for one in version.evidence)
         sentences.append(f"How much each source counts: {shares}.")
+    if version.for_export and (found := obstacle(load_model(version), "onnx")):
+        sentences.append(f"It cannot be exported. {found.cause} {found.remedy}")
     return " ".join(sentences)

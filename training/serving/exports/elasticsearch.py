@@ -29,7 +29,7 @@ def elasticsearch_model(model: ServedModel, name: str) -> dict[str, Any]:
         assert isinstance(member.scorer, Linear)
         weights = member.scorer.weights
         kind, definition = "model/linear", dict(zip(names, weights.tolist(), strict=True))
-        center = _lifted_center(weights, member.scaling, _lowest_score(model))
+        center = _lifted_center(weights, member.scaling, lift_of(model))
     body = {"type": kind, "definition": orjson.dumps(definition).decode()}
     normalizers = {
         feature: {"standard": {"mean": mean, "standard_deviation": deviation}}
@@ -43,15 +43,18 @@ def elasticsearch_model(model: ServedModel, name: str) -> dict[str, Any]:
     }
 
 
-def _lowest_score(model: ServedModel) -> float:
+def lift_of(model: ServedModel) -> float:
+    """The constant to add to a linear model's scores."""
+    (member,) = model.ranker.members
+    assert isinstance(member.scorer, Linear)
     blocks = ScoreBlock.objects.filter(ranking__model_version=model.version).values_list("scores", flat=True)
-    return float(np.nanmin(np.frombuffer(b"".join(blocks), "<f8"), initial=0))
+    lowest = np.nanmin(np.frombuffer(b"".join(blocks), "<f8"), initial=0)
+    if_missing = -member.scorer.weights * member.scaling.center / member.scaling.scale
+    return float(max(_LEAST_LIFT, -_HEADROOM * lowest - np.minimum(if_missing, 0).sum()))
 
 
-def _lifted_center(weights: np.ndarray, scaling: Scaling, lowest: float) -> np.ndarray:
+def _lifted_center(weights: np.ndarray, scaling: Scaling, lift: float) -> np.ndarray:
     """There is no intercept, so the constant goes into the mean of the weightiest feature."""
-    worst_if_missing = np.minimum(-weights * scaling.center / scaling.scale, 0).sum()
-    lift = max(_LEAST_LIFT, -_HEADROOM * lowest - worst_if_missing)
     center, weightiest = scaling.center.copy(), np.argmax(np.abs(weights))
     if weights[weightiest]:
         center[weightiest] -= lift * scaling.scale[weightiest] / weights[weightiest]

@@ -1,0 +1,3 @@
+from connectors.models.engines import Engine
+
+__all__ = ["Engine"]
