@@ -211,7 +211,7 @@ def test_an_import_is_hidden_until_it_ends_and_starts_afresh_when_killed(
 
     source = start_import(project, [ContentFile(CANDIDATES, name="a"), ContentFile(VOTES, name="b")])
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(loading._Loader, "publish", die)
+        patch.setattr(loading.Loader, "publish", die)
         run_job(source.job_id)
     assert Candidate.objects.count() == 4 and view().candidates == []
     Job.objects.update(status="queued")
@@ -223,8 +223,8 @@ def test_a_cancelled_import_is_tidied_away(project, monkeypatch, run_jobs):
     from annotations.importing.jobs import look_for_leftovers
 
     source = start_import(project, [ContentFile(CANDIDATES, name="a")])
-    publish = loading._Loader.publish
-    monkeypatch.setattr(loading._Loader, "publish", lambda self: (cancel(source.job), publish(self)))
+    publish = loading.Loader.publish
+    monkeypatch.setattr(loading.Loader, "publish", lambda self: (cancel(source.job), publish(self)))
     run_jobs()
     assert Import.objects.get().status == "failed" and any(stored_rows())
     look_for_leftovers()
