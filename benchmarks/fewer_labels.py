@@ -87,22 +87,23 @@ def main() -> None:
     parser.add_argument("--baseline-seeds", type=int, default=2)
     parser.add_argument("--asking", choices=["better", "how_much", "grade"], default="better")
     parser.add_argument("--noise", type=float, default=0.6)
-    parser.add_argument("--linear", action="store_true", help="leave `auto` out, which is far quicker")
+    parser.add_argument("--baselines", nargs="+", choices=BASELINES, default=BASELINES)
+    parser.add_argument("--no-auto", nargs="+", choices=list(NAMES), default=[], help="arms; far quicker")
     parser.add_argument("--chart", type=Path, default=Path("docs/fewer-labels.svg"))
     options = parser.parse_args()
-    trainers, results = list(TRAINERS)[options.linear :], []
+    trainers, results = {arm: list(TRAINERS)[arm in options.no_auto :] for arm in NAMES}, []
     for name, (data, merits) in read_sets(options).items():
         data = ranked_by(data, BM25[name], 1) if name in BM25 else ranked_by(data, *merits[0][:2])
-        own: dict[Arm, np.ndarray] = {"guided": curves_of(data, "guided", trainers[0], options)}
-        for arm in BASELINES:
-            own[arm] = max((curves_of(data, arm, trainer, options) for trainer in trainers), key=level)
+        own: dict[Arm, np.ndarray] = {"guided": curves_of(data, "guided", trainers["guided"][0], options)}
+        for arm in options.baselines:
+            own[arm] = max((curves_of(data, arm, trainer, options) for trainer in trainers[arm]), key=level)
         results.append(own)
         rows = [[NAMES[arm], *(f"{value:.3f}" for value in curves[0])] for arm, curves in own.items()]
         print_table([f"NDCG@10 on {name}", *(f"{budget:,}" for budget in BUDGETS)], rows)
 
-    strongest = [max((own[arm] for arm in BASELINES), key=level) for own in results]
+    strongest = [max((own[arm] for arm in options.baselines), key=level) for own in results]
     rows = [savings_row("The strongest on each set", results, strongest)]
-    rows += [savings_row(NAMES[arm], results, [own[arm] for own in results]) for arm in BASELINES]
+    rows += [savings_row(NAMES[arm], results, [own[arm] for own in results]) for arm in options.baselines]
     print_table(["Saving over", *options.sets, "Geometric mean", "Training answers alone"], rows)
     means = {arm: np.mean([own[arm][0] for own in results], axis=0) for arm in results[0]}
     options.chart.write_bytes(
