@@ -105,7 +105,9 @@ def main() -> None:
     rows = [savings_row("The strongest on each set", results, strongest)]
     rows += [savings_row(NAMES[arm], results, [own[arm] for own in results]) for arm in options.baselines]
     print_table(["Saving over", *options.sets, "Geometric mean", "Training answers alone"], rows)
-    means = {arm: np.mean([own[arm][0] for own in results], axis=0) for arm in results[0]}
+    means: dict[str, np.ndarray] = {
+        arm: np.mean([own[arm][0] for own in results], axis=0) for arm in results[0]
+    }
     options.chart.write_bytes(
         curves_svg(list(BUDGETS), means, f"NDCG@10, mean of {len(results)} public sets")
     )
