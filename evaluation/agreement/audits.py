@@ -10,13 +10,16 @@ from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
 from annotations.models import Annotator, Judgment, Ranking
 from annotations.queue.queueing import Pair, is_grading, queue_pairs
-from evaluation.agreement.judges import audit_sample, items_of, preferred_pairs
+from evaluation.agreement.judges import audit_sample, items_of
+from evaluation.length_taste import PAIRS_OF_GRADES_A_QUERY
 from evaluation.models import AuditItem
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
 from projects.web.errors import Refusal
 from rankmath import groups
 from rankmath.annotators.judges import order_effects
+from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
+from rankmath.pairs import Pairs
 from rankmath.planning.pair_draws import distinct, draw_pairs
 
 AUDIT = "audit_judge"
@@ -82,7 +85,9 @@ def _doubts(index: CandidateIndex, own: Answers) -> np.ndarray:
     flipped = np.random.default_rng(0).permutation(flipped)
 
     models = visible_rankings(index.project).filter(kind=Ranking.Kind.MODEL)
-    ranking, pairs = models.last() or current_ranking(index.project), preferred_pairs(index, own)
+    ranking, grades = models.last() or current_ranking(index.project), own.grades
+    of_grades = grade_pairs(grades.left, grades.value, index.offsets, limit=PAIRS_OF_GRADES_A_QUERY)
+    pairs = Pairs.concatenate([vote_pairs(votes.left, votes.right, votes.value), of_grades])
     scores = stored_scores(ranking, index) if ranking else np.zeros(len(index))
     accord = (pairs.target - 0.5) * (scores[pairs.a] - scores[pairs.b])
     worst = np.argsort(accord, kind="stable")[: np.count_nonzero(accord < 0)]

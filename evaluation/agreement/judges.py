@@ -5,31 +5,29 @@ from typing import Literal, NamedTuple, TypedDict
 import numpy as np
 
 from annotations.counting import Purpose
-from annotations.data.lengths import with_length_gaps
+from annotations.data.lengths import Lengths
 from annotations.data.rankings import visible_rankings
 from annotations.index import CandidateIndex
 from annotations.labels import Answers, Labels
 from annotations.models import Annotator, Ranking
+from evaluation.length_taste import longer_wins
 from evaluation.models import AuditItem
 from evaluation.report_types import Interval, Number, bounds, number
 from projects.db.bulk import read_numbers
 from projects.templatetags.display import figure, interval, percent
 from rankmath.annotators import judges
 from rankmath.annotators.agreement import agreement_with_others, three_steps
-from rankmath.fitting.soft_targets import grade_pairs, mean_grades, vote_pairs
-from rankmath.intervals import Estimate
-from rankmath.pairs import Pairs
+from rankmath.fitting.soft_targets import mean_grades
 
 # With fewer repeated items in common with the judge, people's agreement is taken from all that they share.
 FEWEST_REPEATED = 20
-_PAIRS_OF_GRADES_A_QUERY = 200
 
 
 class JudgeRow(TypedDict):
     """`agreement` and `kappa` rest on the `items` that people answered too, and that nothing picked as hard.
 
     `order_flips` is the share of the pairs seen in `both_orders` whose answer changed with the order.
-    `longer_wins` is the longer candidate's win rate, and `share` the judge's part in the newest model.
+    `longer_wins` is how often its winner has more words, and `share` its part in the newest model.
     """
 
     id: int
@@ -69,7 +67,8 @@ def judge_rows(index: CandidateIndex, labels: Labels) -> list[JudgeRow]:
         return []
     newest = visible_rankings(index.project).filter(kind=Ranking.Kind.MODEL).last()
     people = labels.votes.counting_for(Purpose.RELIABILITY)
-    peoples_taste = _longer_wins(index, people.counting_for(Purpose.AUDIT))
+    lengths = Lengths(index)
+    peoples_taste = longer_wins(lengths, people.counting_for(Purpose.AUDIT))
     rows = []
     for judge in listed:
         own, sample = labels.votes[labels.votes.annotator == judge.pk], audit_sample(index, judge)
@@ -78,7 +77,7 @@ def judge_rows(index: CandidateIndex, labels: Labels) -> list[JudgeRow]:
         votes = _votes(own.preferences)
         twice, gaps = judges.order_effects(votes.item, votes.value)
         flips = judges.share_over_queries(gaps > 0, index.query_of_row[votes.row[twice]])
-        taste = _longer_wins(index, own)
+        taste = longer_wins(lengths, own)
         rows.append(
             JudgeRow(
                 id=judge.pk,
@@ -139,15 +138,6 @@ def items_of(rows: np.ndarray) -> np.ndarray:
     return (rows.max(axis=1) << 32) | (rows.min(axis=1) + 1)
 
 
-def preferred_pairs(index: CandidateIndex, answers: Answers) -> Pairs:
-    """From its votes or, where it has none, from its grades."""
-    votes, grades = answers.preferences, answers.grades
-    if len(votes):
-        return vote_pairs(votes.left, votes.right, votes.value)
-    limit = _PAIRS_OF_GRADES_A_QUERY
-    return grade_pairs(grades.left, grades.value, index.offsets, include_equal=True, limit=limit)
-
-
 def _is_in(answers: Answers, sample: np.ndarray) -> np.ndarray:
     return np.where(answers.right < 0, np.isin(answers.left, sample), np.isin(answers.item, items_of(sample)))
 
@@ -190,9 +180,3 @@ def _votes_by_grades(index: CandidateIndex, grades: Answers, about: Answers) -> 
     gaps = means[np.minimum(about.left, about.right)] - means[np.maximum(about.left, about.right)]
     known = ~np.isnan(gaps)
     return _Said(about.item[known], 0.5 + np.sign(gaps[known].round(9)) / 2, about.left[known])
-
-
-def _longer_wins(index: CandidateIndex, answers: Answers) -> Estimate:
-    pairs, gaps = with_length_gaps(index, preferred_pairs(index, answers))
-    weight = np.ones(len(pairs)) if len(answers.preferences) else pairs.weight
-    return judges.longer_wins(pairs.target, gaps, index.query_of_row[pairs.a], weight)

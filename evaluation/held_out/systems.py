@@ -9,17 +9,17 @@ import numpy as np
 
 from annotations.counting import Purpose
 from annotations.data.current_ranking import current_ranking
-from annotations.data.lengths import with_length_gaps
+from annotations.data.lengths import Lengths, shown_texts
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import CandidateIndex, load_index
-from annotations.labels import load_labels
+from annotations.labels import Answers, load_labels
 from annotations.models import Candidate, Ranking
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.relevance import Source
 from evaluation.held_out.report_types import SourceName
+from evaluation.length_taste import longer_wins
 from evaluation.report_types import Figure, Interval, Number, bounds, figure, number
 from projects.models import Project
-from rankmath.annotators.judges import longer_wins
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
 from rankmath.intervals import ratio_interval
 from rankmath.metrics.length_control import LengthControl
@@ -75,17 +75,25 @@ def _compute(project: Project) -> Parts:
     named = Candidate.objects.published(project).filter(query__project=project).exclude(system="")
     first_system = named.values("system")[:1]
     by_candidates, rankings = named.exclude(system__in=first_system).exists(), _imported_rankings(project)
-    if not by_candidates and len(rankings) < 2:
-        nothing: Parts = {"source": None, "longer_wins": None, "systems": [], "head_to_head": []}
-        return {"report": {"by": "candidates", **nothing}}
+    has_systems = by_candidates or len(rankings) > 1
+    report: Parts = {
+        "by": "candidates",
+        "source": None,
+        "longer_wins": None,
+        "systems": [],
+        "head_to_head": [],
+    }
+    if not has_systems and not shown_texts(project):
+        return {"report": report}
     index = load_index(project)
-    source, pairs = _judged_pairs(index)
-    texts, gaps = with_length_gaps(index, pairs.take(pairs.a < pairs.b))
-    longer = longer_wins(texts.target, gaps, index.query_of_row[texts.a], texts.weight)
-    if by_candidates:
-        contest = _of_candidates(index, pairs, texts, gaps)
-    else:
-        contest = _of_rankings(index, pairs, rankings)
+    labels, lengths = load_labels(index), Lengths(index)
+    answers = labels.ruled(labels.votes.counting_for(Purpose.WIN_RATES))
+    if (longer := longer_wins(lengths, answers)).n:
+        report["longer_wins"] = figure(longer)
+    if not has_systems:
+        return {"report": report}
+    source, pairs = _judged_pairs(index, answers)
+    contest = _of_candidates(index, pairs, lengths) if by_candidates else _of_rankings(index, pairs, rankings)
 
     def win_rate(first: int, second: int | None = None) -> WinRate:
         met = contest.meetings(first, second)
@@ -106,10 +114,9 @@ def _compute(project: Project) -> Parts:
     rates = {one: rate for one in range(len(contest.names)) if (rate := win_rate(one))["pairs"]}
     order = sorted(rates, key=lambda one: -(rates[one]["win_rate"] or 0))
     head_to_head = [win_rate(*two) for two in combinations(order[:MOST_HEAD_TO_HEAD], 2)]
-    report = {
+    report |= {
         "by": "candidates" if by_candidates else "rankings",
         "source": source,
-        "longer_wins": figure(longer) if longer.n else None,
         "systems": [rates[one] for one in order],
         "head_to_head": [rate for rate in head_to_head if rate["pairs"]],
     }
@@ -123,10 +130,8 @@ def _imported_rankings(project: Project) -> list[Ranking]:
     return sorted(newest_first, key=lambda ranking: ranking != current)[:MOST_HEAD_TO_HEAD]
 
 
-def _judged_pairs(index: CandidateIndex) -> tuple[Source, Pairs]:
+def _judged_pairs(index: CandidateIndex, answers: Answers) -> tuple[Source, Pairs]:
     """Every pair both ways round, from the source that covers more queries."""
-    labels = load_labels(index)
-    answers = labels.ruled(labels.votes.counting_for(Purpose.WIN_RATES))
     votes, grades = answers.preferences, answers.grades
     voted, graded = (len(np.unique(index.query_of_row[some.left])) for some in (votes, grades))
     if voted >= graded:
@@ -141,8 +146,8 @@ def _judged_pairs(index: CandidateIndex) -> tuple[Source, Pairs]:
     return source, Pairs.concatenate(both)
 
 
-def _of_candidates(index: CandidateIndex, pairs: Pairs, texts: Pairs, gaps: np.ndarray) -> Contest:
-    """`texts` are the pairs whose lengths are known, each once, and `gaps` their gaps in length."""
+def _of_candidates(index: CandidateIndex, pairs: Pairs, lengths: Lengths) -> Contest:
+    texts, gaps = lengths.gaps(pairs.take(pairs.a < pairs.b))
     numbers = {"": 0}
     system = np.array(
         [numbers.setdefault(name, len(numbers)) for name in index.candidate_values("system")], int

@@ -54,14 +54,6 @@ def share_over_queries(hits: np.ndarray, query: np.ndarray, weight: np.ndarray |
     return found._replace(low=float(np.fmin(found.low, low)), high=float(np.fmax(found.high, high)))
 
 
-def longer_wins(target: np.ndarray, gaps: np.ndarray, query: np.ndarray, weight: np.ndarray) -> Estimate:
-    """The win rate of the longer of two candidates. A tie is half a win."""
-    unequal = gaps != 0
-    return share_over_queries(
-        np.where(gaps > 0, target, 1 - target)[unequal], query[unequal], weight[unequal]
-    )
-
-
 def order_effects(item: np.ndarray, vote: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the items that have two votes, both for the same candidate: where one stands, and their gap."""
     order = np.argsort(item, kind="stable")

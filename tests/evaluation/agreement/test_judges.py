@@ -101,12 +101,12 @@ def test_the_page_the_api_and_the_command_show_a_judge(project, lists, engineer,
 
 def test_a_system_that_wins_by_length_alone_is_even_at_equal_length(project):
     for number, (own, other) in enumerate([(40, 10)] * 9 + [(10, 40)] * 3):
-        a, b = add_query(project, f"q{number}", {"a": {"text": "x" * own}, "b": {"text": "x" * other}})
+        a, b = add_query(project, f"q{number}", {"a": {"text": "x " * own}, "b": {"text": "x " * other}})
         for candidate, system in [(a, "wordy"), (b, "brief")]:
             candidate.system = system
             candidate.save()
         add_judgment(project, a, b, 0.75 if own > other else 0.25)
     report = systems_report(project)
     wordy = report["systems"][0]
-    assert (report["longer_wins"]["mean"], wordy["system"], wordy["win_rate"]) == (0.75, "wordy", 0.625)
+    assert (report["longer_wins"]["mean"], wordy["system"], wordy["win_rate"]) == (1, "wordy", 0.625)
     assert wordy["at_equal_length"] == pytest.approx(0.5, abs=0.01)
