@@ -200,6 +200,7 @@ JOB_MODULES = [
     "training.planning.jobs",
     "connectors.engines.snapshots",
     "connectors.engines.model_jobs",
+    "connectors.judges.jobs",
     "rankproj.archives.jobs",
     "rankproj.overview.progress",
 ]

@@ -8,6 +8,7 @@ from annotations.desk import urls as desk
 from annotations.importing import urls as importing
 from annotations.review import urls as review
 from connectors.engines import urls as engines
+from connectors.judges import urls as judges
 from evaluation.agreement import urls as agreement
 from evaluation.duels import urls as duels
 from evaluation.held_out import urls as held_out
@@ -35,6 +36,7 @@ areas = [
     held_out,
     duels,
     agreement,
+    judges,
     runs,
     serving,
     engines,

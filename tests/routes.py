@@ -7,6 +7,7 @@ from django.urls import get_resolver, reverse
 
 from annotations.data.rankings import visible_rankings
 from annotations.models import Candidate, Gold, Ruling
+from connectors.models import Judge
 from evaluation.duels.starting import start_duel
 from projects.members import invite
 from projects.models import ApiToken
@@ -37,11 +38,13 @@ def addresses_in(project, admin, engineer):
     invite(project, by=admin)
     project.engines.create(name="shop", server="shop")
     run = Run.objects.earliest("pk")
+    model = project.annotators.create(name="a model", is_model=True)
     ids = {
         "member": engineer.memberships.get().pk,
         "password-link": engineer.memberships.get().pk,
         "invitation": project.invitations.get().pk,
         "token": ApiToken.issue(User.objects.create_user("elsewhere"), "theirs")[0].pk,
+        "model-judge": Judge.objects.create(project=project, annotator=model, task="pairs").pk,
         "annotator": project.annotators.first().pk,
         "duel": start_duel(project, *visible_rankings(project).reverse()[:2], draw_here=True)[0].pk,
         "import": project.imports.first().pk,

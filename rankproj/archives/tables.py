@@ -12,7 +12,7 @@ from django.db import models
 from annotations import models as data
 from annotations.importing.staging import TABLES as IMPORTED_TABLES
 from annotations.models import queue
-from connectors.models import Engine
+from connectors.models import Engine, Judge, JudgeReply, JudgeRun
 from evaluation.models import AuditItem, Duel
 from projects import models as team
 from rankproj.archives.ids import NewIds
@@ -72,6 +72,10 @@ def _ended(status: str, ids: NewIds) -> str:
     return data.Import.Status.FAILED.value if status == data.Import.Status.STAGING else status
 
 
+def _stopped(status: str, ids: NewIds) -> str:
+    return JudgeRun.Status.CANCELLED.value if status == JudgeRun.Status.RUNNING else status
+
+
 PROJECT = Table(team.Project, "pk")
 # Rows come after those that they point at.
 TABLES = [
@@ -103,6 +107,9 @@ TABLES = [
     # Here, a server of the same name may be another one. So nothing is called until someone asks.
     Table(Engine, rewrites={"every_hours": lambda *_: None}),
     Table(training.Snapshot),
+    Table(Judge),
+    Table(JudgeRun, "judge__project", {"status": _stopped}),
+    Table(JudgeReply, "judge__project"),
     Table(training.PairSet),
     Table(training.Run),
     Table(training.ModelVersion),

@@ -41,6 +41,8 @@ HOLD_NO_IDS = {
     "annotations.scoreblock": {"scores"},
     "annotations.shapingqueries": {"fingerprints"},
     "evaluation.duel": {"twin_groups", "results", "unjudgeable"},
+    "connectors.judgerun": {"options", "digests"},
+    "connectors.judgereply": {"doc_ids", "answer"},
     "training.pairset": {"options", "summary", "feature_names", "feature_state", "features", "arrays"},
     "training.run": {"options"},
     "training.modelversion": {"file", "details", "baselines"},
@@ -89,7 +91,9 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
     add_run(project, "engine", noise=5)
     start_duel(project, "Model 1", "engine")
-    annotator_named(project, "llm", is_model=True).audit_items.create(left=a, right=b)
+    judge = project.judges.create(annotator=annotator_named(project, "llm", is_model=True), task="pairs")
+    judge.annotator.audit_items.create(left=a, right=b)
+    judge.replies.create(run=judge.runs.create(), query=a.query, doc_ids=["a", "b"], answer=1, tokens=90)
 
 
 @pytest.fixture

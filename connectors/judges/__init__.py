@@ -1,0 +1,1 @@
+"""Model judges: asking a language model to compare, grade or order candidates."""
