@@ -119,7 +119,7 @@ def _comments(part: _Part) -> list[str]:
     missing = np.isnan(part.features)
     numbers = np.arange(1, missing.shape[1] + 1).astype(str)
     positions = part.index.query_of_row[part.rows]
-    rows = zip(part.rows.tolist(), positions.tolist(), missing.any(axis=1).tolist(), strict=True)
+    rows = zip(part.rows.tolist(), positions.tolist(), (missing.sum(axis=1) > 0).tolist(), strict=True)
     comments, last = [], -1
     for place, (row, query, has_gaps) in enumerate(rows):
         gaps = f" missing = {','.join(numbers[missing[place]])}" if has_gaps else ""

@@ -48,7 +48,7 @@ def write_trl(order: Order) -> Iterator[bytes]:
     order.notes.append(
         f"Left out {ties:,} tied {'pair' if ties == 1 else 'pairs'}, which TRL cannot express."
     )
-    order.leave_out(weak, "pair", "pairs", f"whose margin is under {order.min_margin:g}")
+    order.leave_out(int(weak), "pair", "pairs", f"whose margin is under {order.min_margin:g}")
     order.name_parts.append(f"without-{ties}-{'tie' if ties == 1 else 'ties'}")
 
     textless = 0
