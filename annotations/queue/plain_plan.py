@@ -2,8 +2,9 @@
 
 import random
 from collections import defaultdict
+from itertools import accumulate
 
-from django.db.models import Q
+from django.db.models import Count, Q
 
 from annotations.counting import Purpose
 from annotations.labels import latest_answers
@@ -15,6 +16,8 @@ from annotations.queue.spreading import most_pairs, spread_pairs
 from projects.models import Project
 
 QUERIES_A_BATCH = 20
+# A batch is planned inside a request, under SQLite's one write lock, so it ends early on long lists.
+CANDIDATES_A_BATCH = 5000
 # How many screens someone sees of one query before the next.
 STREAK = 10
 
@@ -23,18 +26,13 @@ def plan_plain(project: Project, queue: Queue) -> list[Pair] | None:
     """The next batch, which may be empty. None once a whole round has found nothing to ask."""
     if queue.plain_planned:
         return None
-    batch = _next_queries(project, queue.plain_after_id)
-    if not batch:
+    candidates = _candidates_of(project, _next_queries(project, queue.plain_after_id))
+    if not (batch := list(candidates)):
         queue.plain_planned = not queue.plain_added
         queue.plain_after_id, queue.plain_added = None, False
         return []
 
-    candidates, queued = defaultdict(list), defaultdict(set)
-    askable = Candidate.objects.published(project).filter(
-        query__in=batch, retired=False, query__retired=False
-    )
-    for query, pk in askable.values_list("query", "pk"):
-        candidates[query].append(pk)
+    queued = defaultdict(set)
     for query, left, right in queued_pairs(batch, grading=is_grading(project)):
         queued[query].add((left, right))
     answers = latest_answers(project, Judgment.objects.filter(query__in=batch))
@@ -53,6 +51,21 @@ def _next_queries(project: Project, after: int | None) -> list[int]:
     if after and (last := Query.objects.filter(pk=after).first()):
         queries = queries.filter(Q(twin_key__gt=last.twin_key) | Q(pk__gt=after), twin_key__gte=last.twin_key)
     return list(queries.values_list("pk", flat=True)[:QUERIES_A_BATCH])
+
+
+def _candidates_of(project: Project, queries: list[int]) -> dict[int, list[int]]:
+    """Those that can be asked about, for as many of the queries as fit a batch, and at least the first."""
+    sizes = dict(Candidate.objects.filter(query__in=queries).values_list("query").annotate(Count("query")))
+    earlier = accumulate((sizes.get(query, 0) for query in queries), initial=0)
+    candidates: dict[int, list[int]] = {
+        query: [] for query, rows in zip(queries, earlier, strict=False) if rows < CANDIDATES_A_BATCH
+    }
+    askable = Candidate.objects.published(project).filter(
+        query__in=list(candidates), retired=False, query__retired=False
+    )
+    for query, pk in askable.values_list("query", "pk"):
+        candidates[query].append(pk)
+    return candidates
 
 
 def _pairs(candidates: list[int], queued: set[Item], judged: set[Item]) -> list[Item]:

@@ -14,7 +14,13 @@ def most_pairs(candidates: int) -> int:
 
 def spread_pairs(candidates: Sequence[int], compared: Iterable[Item], count: int) -> list[Item]:
     """Up to `count` new pairs. Each joins the main connected set to another, until there is only that one."""
-    order = random.sample(candidates, len(candidates))
+    known = set(candidates)
+    links = [(a, b) for a, b in compared if a in known and b is not None and b in known]
+    touched = {candidate for pair in links for candidate in pair}
+    # Candidates in no pair yet are all alike, so a long list needs only as many as the new pairs can use.
+    untouched = list(known - touched)
+    order = [*touched, *random.sample(untouched, min(len(untouched), max(2 * count, 0)))]
+    random.shuffle(order)
     degree = dict.fromkeys(order, 0)
     group = {candidate: {candidate} for candidate in order}
     used: set[Item] = set()
@@ -39,9 +45,8 @@ def spread_pairs(candidates: Sequence[int], compared: Iterable[Item], count: int
                         return a, b
         return None
 
-    for a, b in compared:
-        if a in degree and b in degree:
-            link(a, b)
+    for a, b in links:
+        link(a, b)
     pairs: list[Item] = []
     while len(order) > 1 and len(pairs) < count and (pair := next_pair()):
         link(*pair)

@@ -7,6 +7,7 @@ from annotations.models import Query
 from projects.models import Job, Project, Role
 from rankproj.overview.duel_steps import imported_run_step, model_step, open_duel_step
 from rankproj.overview.progress import Progress
+from rankproj.overview.retrieval_steps import retrieval_step
 from rankproj.overview.steps import Step, judged_since, make_step
 from training.models import ModelVersion
 from training.runs.starting import unfinished_run
@@ -30,8 +31,10 @@ def next_step(
     if project.jobs.filter(kind="import", status__in=Job.UNFINISHED).exists():
         why = "It appears all at once when it is done."
         return step("wait", "An import is under way", why, "Follow it", "imports")
+    if about_retrieval := retrieval_step(project, has_candidates=bool(progress["candidates"])):
+        return about_retrieval
     if not progress["candidates"]:
-        why = "A file of queries and their results is enough. Grades and votes come in the same way."
+        why = "A file of queries and their results is enough. So are queries and documents to search."
         return step("import", "Bring in queries and candidates", why, "Import data", "upload")
     if about_a_duel := open_duel_step(project) or imported_run_step(project):
         return about_a_duel

@@ -51,7 +51,7 @@ def number_of(value: Any) -> float:
 
 
 def characters_of(content: Content) -> int:
-    return sum(len(item) for value in content.values() for item in items_of(value))
+    return sum(sum(map(len, items_of(value))) for value in content.values())
 
 
 def spans_within(sizes: Iterable[int], room: int, most: int = 65_535) -> Iterator[slice]:

@@ -1,5 +1,6 @@
 """How well a document's words match a query's."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rankmath import groups
-from training.features.batch import Batch, Content, items_of
+from training.features.batch import BATCH_CHARACTERS, Batch, Content, characters_of, items_of, spans_within
 from training.features.recipe import ALL_TEXT, Recipe, TermStatistics
 from training.features.terms import BREAK, Occurrences, Terms
 
@@ -25,19 +26,24 @@ def _field_terms(contents: Sequence[Content], name: str) -> Terms:
 
 def fit_statistics(contents: Sequence[Content], fields: Sequence[str]) -> dict[str, TermStatistics]:
     """For each field and, where there are several, for all of them together."""
-    statistics, found, lengths = {}, [], np.zeros(len(contents), np.int64)
-    for name in fields:
-        terms = _field_terms(contents, name)
-        found.append(pl.DataFrame({"term": terms.strings, "text": terms.words.texts}).unique())
-        statistics[name] = _statistics(found[-1], terms.lengths)
-        lengths += terms.lengths
-    if len(fields) > 1:
-        statistics[ALL_TEXT] = _statistics(pl.concat(found).unique(), lengths)
-    return statistics
+    counts: dict[str, list[pl.DataFrame]] = defaultdict(list)
+    lengths: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
+    for span in spans_within(map(characters_of, contents), BATCH_CHARACTERS):
+        found = {}
+        for name in fields:
+            terms = _field_terms(contents[span], name)
+            found[name] = pl.DataFrame({"term": terms.strings, "text": terms.words.texts}).unique()
+            lengths[name].append(terms.lengths)
+        if len(fields) > 1:
+            found[ALL_TEXT] = pl.concat(found.values()).unique()
+            lengths[ALL_TEXT].append(np.sum([lengths[name][-1] for name in fields], axis=0))
+        for name, occurrences in found.items():
+            counts[name].append(occurrences.group_by("term").len())
+    return {name: _statistics(pl.concat(counts[name]), np.concatenate(lengths[name])) for name in counts}
 
 
-def _statistics(found: pl.DataFrame, lengths: NDArray[np.int64]) -> TermStatistics:
-    counts = found.group_by("term").len().filter(pl.col("len") > 1)
+def _statistics(parts: pl.DataFrame, lengths: NDArray[np.int64]) -> TermStatistics:
+    counts = parts.group_by("term").sum().filter(pl.col("len") > 1)
     commonest = counts.sort("len", "term", descending=[True, False]).head(VOCABULARY)
     filled = lengths[lengths > 0]
     return TermStatistics(
@@ -66,9 +72,13 @@ class _Wanted:
         self.rows = groups.query_of_rows(row_offsets)
         self.sizes = np.diff(row_offsets)
         self._keys = _keys(asked.hashes[self.places], batch.content_of_row[self.rows])
+        # By a hash's last bits: whether any query could hold it. Few of a document's terms pass.
+        self._sieve = np.zeros(2**16, bool)
+        self._sieve[asked.hashes.astype(np.uint16)] = True
 
     def counts_in(self, found: Occurrences) -> NDArray[np.int64]:
-        keys = np.sort(_keys(found.hashes, found.texts))
+        passing = np.flatnonzero(self._sieve[found.hashes.astype(np.uint16)])
+        keys = np.sort(_keys(found.hashes[passing], found.texts[passing]))
         return np.searchsorted(keys, self._keys, "right") - np.searchsorted(keys, self._keys, "left")
 
     def sums(self, values: NDArray[np.generic]) -> Values:
@@ -126,8 +136,8 @@ def _phrases(
     """Whether the field holds the whole query, and whether it, or an item of its list, is nothing else."""
     phrase, exact = np.zeros((2, len(possible)))
     if len(rows := np.flatnonzero(possible)):
-        text = f"{BREAK} " + terms.joined(batch.content_of_row[rows]) + f" {BREAK}"
-        query = " " + queries.joined(batch.query_of_row[rows]) + " "
+        text = terms.joined(batch.content_of_row[rows], f"{BREAK} ", f" {BREAK}")
+        query = queries.joined(batch.query_of_row[rows], " ", " ")
         holds = [
             pl.lit(text).str.contains(pl.lit(part), literal=True) for part in (query, BREAK + query + BREAK)
         ]

@@ -85,7 +85,8 @@ class Terms:
         first = self._neighbours[is_unspaced[self._neighbours] & is_unspaced[self._neighbours + 1]]
         return forms.scatter(first, self.strings.gather(first) + self.strings.gather(first + 1))
 
-    def joined(self, texts: NDArray[np.int64]) -> pl.Series:
+    def joined(self, texts: NDArray[np.int64], before: str, after: str) -> pl.Series:
         """The terms of these texts, with a space between each and the next."""
         distinct, places = np.unique(texts, return_inverse=True)
-        return self._lists.gather(distinct).list.join(" ").gather(places)
+        # Gathered last, so that a text which many rows want is held once.
+        return (before + self._lists.gather(distinct).list.join(" ") + after).gather(places)

@@ -12,7 +12,7 @@ from annotations.models import Query
 from projects.models import Project
 from projects.web.errors import Refusal
 from training.features import Recipe
-from training.features.batch import Batch, Content
+from training.features.batch import BATCH_CHARACTERS, Batch, Content, characters_of, spans_within
 from training.features.computing import EMBEDDED_DOCUMENTS, batch_size, derive, fill_from_content
 from training.features.matrix import stored_inputs
 from training.serving.candidates import Sent, given_features, problem
@@ -126,9 +126,9 @@ def _features(
             raise problem(position, "", message)
     if contents and query is None and stored.query_pk == _NEW_QUERY and recipe.reads_queries:
         raise Refusal("This model matches text, so it needs the query's text in query, or a query_id.")
-    filled, size = np.array(list(contents)), batch_size(recipe)
-    for start in range(0, len(filled), size):
-        part = filled[start : start + size]
+    filled, sizes = np.array(list(contents)), map(characters_of, contents.values())
+    for span in spans_within(sizes, BATCH_CHARACTERS, batch_size(recipe)):
+        part = filled[span]
         own = np.arange(len(part))
         batch = Batch(
             [stored.text if query is None else query], [contents[row] for row in part], own * 0, own

@@ -176,3 +176,22 @@ def test_the_call_waits_for_an_import_and_a_double_click_starts_one_job(project,
     run_jobs()
     job = api.get(f"{url}jobs/{first.json()['id']}/").json()
     assert (job["status"], job["result"]["counts"]["candidates"]) == ("done", 2)
+
+
+def test_the_overview_leads_to_the_button_and_again_after_new_queries(
+    project, engineer, pages_as, api_as, run_jobs
+):
+    pages, api, url = pages_as(engineer), api_as(engineer), "/p/shop/data/retrieve/"
+
+    def next_page():
+        return api.get("/api/v1/projects/shop/overview/").json()["next_step"]["page"]
+
+    add(project, DOCUMENTS)
+    assert next_page() != url and "no queries" in pages.get(url).text
+    add(project, queries=["oak"])
+    assert next_page() == url
+    assert "<progress" in pages.post(url, {"top": 2}, follow=True).text and next_page() == url
+    run_jobs()
+    assert next_page() != url and "2 candidates" in pages.get(url).text
+    add(project, queries=["lamp"])
+    assert next_page() == url and "have come in since" in pages.get(url).text
