@@ -5,19 +5,16 @@ from functools import cached_property
 
 import numpy as np
 import orjson
-from django.db.models import Q, TextField
-from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
 from annotations.data.documents import with_current_document
 from annotations.index import CandidateIndex, Positions
-from annotations.models import Document
-from projects.db.bulk import among, read_numbers
+from projects.db.bulk import read_numbers
 from training.features.batch import Batch, Content
+from training.features.reading import read_documents
 
 BATCH_ROWS = 50_000
-BATCH_CHARACTERS = 20_000_000
-_DOCUMENTS_A_STATEMENT = 500
+SAMPLE_CHARACTERS = 40_000_000
 
 
 class StoredDocuments:
@@ -39,7 +36,13 @@ class StoredDocuments:
         pks = pks[np.sort(np.unique(pks, return_index=True)[1])]
         # Shuffled, since long documents may fill the sample before it is all read.
         drawn = np.random.default_rng(0).permutation(pks)[:size]
-        return [orjson.loads(text) for text in dict.fromkeys(next(_read(drawn, 2 * BATCH_CHARACTERS), []))]
+        texts: list[str] = []
+        room = SAMPLE_CHARACTERS
+        for part in read_documents(drawn):
+            texts += part
+            if (room := room - sum(map(len, part))) <= 0:
+                break
+        return [orjson.loads(text) for text in dict.fromkeys(texts)]
 
     def batches(self, documents: int) -> Iterator[tuple[NDArray[np.int64], Batch]]:
         """Every row that has content: some rows at a time, with their batch."""
@@ -48,7 +51,7 @@ class StoredDocuments:
         order = np.argsort(self._pks, kind="stable")[np.count_nonzero(self._pks < 0) :]
         pks, starts = np.unique(self._pks[order], return_index=True)
         starts, done = np.append(starts, len(order)), 0
-        for part in _read(pks, BATCH_CHARACTERS, documents):
+        for part in read_documents(pks, documents):
             contents = [orjson.loads(text) for text in part]
             served = order[starts[done] : starts[done + len(part)]]
             for start in range(0, len(served), BATCH_ROWS):
@@ -63,23 +66,3 @@ class StoredDocuments:
                     ),
                 )
             done += len(part)
-
-
-def _read(pks: NDArray[np.int64], characters: int, documents: int | None = None) -> Iterator[list[str]]:
-    """The documents' JSON in turn, in parts that end soon after either limit."""
-    part: list[str] = []
-    size = 0
-    for start in range(0, len(pks), _DOCUMENTS_A_STATEMENT):
-        wanted = pks[start : start + _DOCUMENTS_A_STATEMENT].tolist()
-        low, high = min(wanted), max(wanted)
-        # An import's documents lie side by side, and a range costs a fraction of a list.
-        which = Q(pk__range=(low, high)) if high - low < 2 * len(wanted) else Q(pk__in=among(wanted))
-        found = dict(Document.objects.filter(which).values_list("pk", Cast("content", TextField())))
-        texts = [found.get(pk, "{}") for pk in wanted]
-        part += texts
-        size += sum(map(len, texts))
-        if size >= characters or (documents and len(part) >= documents):
-            yield part
-            part, size = [], 0
-    if part:
-        yield part

@@ -23,17 +23,39 @@ _OPTIONAL_MARKS = (
 # Letters that Unicode does not take apart.
 _PLAIN_LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
 _STEM_LETTERS = 5
+# For UTF-8: lowers ASCII's letters, and makes a space of whatever else in ASCII is no part of a term.
+_PLAIN_ASCII = bytes(
+    ord(char.lower() if char.isalnum() or char == BREAK else " ") for char in map(chr, range(128))
+)
+_PLAIN_BYTES = _PLAIN_ASCII + bytes(range(128, 256))
+
+
+def _split(texts: Sequence[str]) -> tuple[pl.Series, NDArray[np.int64]]:
+    """Every term and break in turn, and the number of the text that each is in.
+
+    Text is cut at ASCII's spaces and punctuation first, since only pieces beyond ASCII need the slow rules.
+    """
+    plain = [text.replace(BREAK, f" {BREAK} ").encode().translate(_PLAIN_BYTES) for text in texts]
+    lists = pl.Series(plain, dtype=pl.Binary).cast(pl.String).str.split(" ")
+    pieces = lists.explode(empty_as_null=False)
+    owners = np.repeat(np.arange(len(texts)), lists.list.len().to_numpy())
+    is_filled = pieces != ""
+    if all(map(str.isascii, texts)):
+        return pieces.filter(is_filled), owners[is_filled.to_numpy()]
+    is_foreign = pieces.str.len_bytes() != pieces.str.len_chars()
+    inner = _folded(pieces.filter(is_foreign)).str.extract_all(_TERM)
+    counts = is_filled.to_numpy().astype(np.int64)
+    counts[is_foreign.to_numpy()] = inner.list.len().to_numpy()
+    places = np.repeat(np.arange(len(pieces)), counts)
+    terms, owners = pl.concat([pieces, inner.explode(empty_as_null=False)]), owners[places]
+    places[is_foreign.to_numpy()[places]] = np.arange(len(pieces), len(terms))
+    return terms.rechunk().gather(places), owners
 
 
 def _folded(texts: pl.Series) -> pl.Series:
     """Lower case and without accents."""
-    foreign = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    folded = texts.str.to_lowercase()
-    if not len(foreign):
-        return folded
-    parted = texts.gather(foreign).str.normalize("NFKD").str.to_lowercase()
-    plain = parted.str.replace_all(_OPTIONAL_MARKS, "").str.replace_many(_PLAIN_LETTERS)
-    return folded.scatter(foreign, plain.str.normalize("NFC"))
+    parted = texts.str.normalize("NFKD").str.to_lowercase()
+    return parted.str.replace_all(_OPTIONAL_MARKS, "").str.replace_many(_PLAIN_LETTERS).str.normalize("NFC")
 
 
 def _stems(terms: pl.Series) -> pl.Series:
@@ -52,15 +74,15 @@ class Terms:
     """The terms of many texts, or the first `limit` of each."""
 
     def __init__(self, texts: Sequence[str], limit: int | None = None) -> None:
-        lists = _folded(pl.Series(texts, dtype=pl.String)).str.extract_all(_TERM)
-        self._lists = lists.list.head(limit) if limit else lists
-        flat = self._lists.explode(empty_as_null=False)
-        is_word = flat != BREAK
-        self._positions = np.flatnonzero(is_word.to_numpy())
-        self.strings = flat.filter(is_word)
-        owners = np.repeat(np.arange(len(texts)), self._lists.list.len().to_numpy())[self._positions]
+        flat, owners = _split(texts)
+        if limit:
+            is_early = np.arange(len(owners)) - np.searchsorted(owners, owners) < limit
+            flat, owners = flat.filter(is_early), owners[is_early]
+        self._with_breaks = pl.DataFrame({"text": owners, "term": flat})
+        self._is_word = (flat != BREAK).to_numpy()
+        self.strings, owners = flat.filter(self._is_word), owners[self._is_word]
         self.words = Occurrences(self.strings.hash().to_numpy(), owners)
-        self.lengths = np.bincount(owners, minlength=len(texts))
+        self.lengths = np.diff(np.searchsorted(owners, np.arange(len(texts) + 1)))
 
     @cached_property
     def stems(self) -> Occurrences:
@@ -70,7 +92,8 @@ class Terms:
     @cached_property
     def _neighbours(self) -> NDArray[np.int64]:
         """The terms that another follows in the same item."""
-        return np.flatnonzero((np.diff(self._positions) == 1) & (np.diff(self.words.texts) == 0))
+        texts, next_is_word = self.words.texts, np.roll(self._is_word, -1)[self._is_word]
+        return np.flatnonzero(next_is_word[:-1] & (texts[:-1] == texts[1:]))
 
     @cached_property
     def pairs(self) -> Occurrences:
@@ -86,7 +109,9 @@ class Terms:
         return forms.scatter(first, self.strings.gather(first) + self.strings.gather(first + 1))
 
     def joined(self, texts: NDArray[np.int64], before: str, after: str) -> pl.Series:
-        """The terms of these texts, with a space between each and the next."""
+        """The terms of these texts, each of which has some, with a space between each and the next."""
         distinct, places = np.unique(texts, return_inverse=True)
+        wanted = self._with_breaks.filter(np.isin(self._with_breaks["text"].to_numpy(), distinct))
+        lists = wanted.set_sorted("text").group_by("text", maintain_order=True).agg("term")
         # Gathered last, so that a text which many rows want is held once.
-        return (before + self._lists.gather(distinct).list.join(" ") + after).gather(places)
+        return (before + lists["term"].list.join(" ") + after).gather(places)

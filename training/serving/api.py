@@ -5,11 +5,11 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from formats import limits
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
+from projects.web.json import to_json
 from training.runs.versions import find_model
 from training.serving.candidates import read_candidates
 from training.serving.downloads import download_response
@@ -138,11 +138,16 @@ class Rank(ProjectView):
         responses=RankedSerializer,
         examples=[OpenApiExample(name, body, request_only=True) for name, body in _EXAMPLES.items()],
     )
-    def post(self, request: Request, **kwargs: Any) -> Response:
+    def post(self, request: Request, **kwargs: Any) -> HttpResponse:
         """Order one query's candidates, stored or new, best first. Nothing that is sent is kept."""
         asked = validated(RankSerializer, request.data)
         model = load_model(find_model(self.project, asked.pop("model", None)))
-        return Response(rank(self.project, model, **asked))
+        answer = to_json(rank(self.project, model, **asked))
+        # The framework's requests, serializers and responses are cycles. Whatever they hold piles up until
+        # a full garbage collection, which then stalls some later request.
+        request.data.clear()
+        asked.clear()
+        return HttpResponse(answer, content_type="application/json")
 
 
 class ModelDownload(ProjectView):

@@ -3,7 +3,8 @@ from itertools import combinations
 import pytest
 from django.db import connection
 
-from annotations.models import Judgment
+from annotations.models import Judgment, Queue
+from annotations.queue import plain_plan
 from annotations.queue.queueing import queue_pairs
 from tests.building import add_query
 
@@ -28,3 +29,16 @@ def test_a_prepared_statement_checks_only_the_pairs_that_it_hands_out(project, j
         for _ in range(5):
             judge.finish(1)
         assert 0 < lookups() - before < 1000
+
+
+def test_a_batch_of_the_plain_plan_ends_early_on_long_lists_and_the_next_goes_on(project, monkeypatch):
+    monkeypatch.setattr(plain_plan, "CANDIDATES_A_BATCH", 50)
+    for name, size in {"a": 30, "b": 30, "c": 200, "d": 0, "e": 30}.items():
+        add_query(project, name, size)
+    names, queue = dict(project.queries.values_list("pk", "query_id")), Queue(project=project)
+    batches = [plain_plan.plan_plain(project, queue) for _ in range(3)]
+    assert ["".join(names[pair[0]] for pair in batch) for batch in batches] == [
+        "a" * 10 + "b" * 10,
+        "c" * 10,
+        "e" * 10,
+    ]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from training.features.batch import Batch
+from training.features.batch import Batch, spans_within
 from training.features.lexical import QUERY_TERMS, fit_statistics, lexical_features
 from training.features.recipe import ALL_TEXT, Recipe
 from training.features.terms import Terms
@@ -110,3 +110,18 @@ def test_any_text_gives_finite_values_whatever_it_is_batched_with(queries, title
         one = Batch([queries[query]], [contents[content]], np.zeros(1, int), np.zeros(1, int))
         for name, values in dict(lexical_features(frozen, one))["title"].items():
             assert np.isfinite(values[0]) and values[0] == together[name][row]
+
+
+@given(st.text(max_size=40))
+def test_text_has_the_same_terms_beside_any_other(text):
+    assert Terms([text, "é"]).strings.to_list() == [*Terms([text]).strings, "e"]
+
+
+@given(sizes=st.lists(st.integers(0, 15), max_size=20), most=st.integers(1, 5))
+def test_spans_cover_a_list_in_runs_that_are_as_long_as_fits(sizes, most):
+    spans = list(spans_within(sizes, 10, most))
+    assert [size for span in spans for size in sizes[span]] == sizes
+    for span in spans:
+        run, longer = sizes[span], sizes[span.start : span.stop + 1]
+        assert len(run) == 1 or (1 < len(run) <= most and sum(run) <= 10)
+        assert longer == run or len(longer) > most or sum(longer) > 10

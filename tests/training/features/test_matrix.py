@@ -72,7 +72,8 @@ def test_a_large_project_read_in_batches_gets_the_same_values(shop, monkeypatch)
     add_query(shop, "bare", 2, text="red")
     whole = build_features(load_index(shop))
     monkeypatch.setattr(stored, "BATCH_ROWS", 11)
-    monkeypatch.setattr(stored, "_DOCUMENTS_A_STATEMENT", 4)
+    for module in "reading", "lexical":
+        monkeypatch.setattr(f"training.features.{module}.BATCH_CHARACTERS", 150)
     monkeypatch.setattr(computing, "_BATCH_DOCUMENTS", 8)
     shares = []
     batched = build_features(load_index(shop), progress=shares.append)
