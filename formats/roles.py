@@ -53,7 +53,8 @@ class Roles:
 
     def column(self, role: str) -> str | None:
         """The column that has a role, or would get it."""
-        named = sorted(headers.claimants(self.free(), role), key=lambda name: not self.survey.is_filled(name))
+        named = headers.claimants(self.free(), role)
+        named.sort(key=lambda name: (key(name) in WEAK_NAMES, not self.survey.is_filled(name)))
         return next(iter(self.having(role) + named), None)
 
     def _named(self, *keys: str) -> list[str]:

@@ -154,6 +154,15 @@ def test_preferences_and_grades_in_one_table(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("answer", "judgment"), [("a,b,,left,1,", ("a", "b", 1)), (",,a,,,2", ("a", None, 2))]
+)
+def test_a_judgments_export_with_one_kind_of_answer(read, answer, judgment):
+    header = "id,query_id,query,split,left,right,doc_id,choice,probability,grade,annotator,annotator_kind"
+    reading = read(f"{header},instructions_version\n7,q,desk,train,{answer},ann,person,1\n")
+    assert reading.rows("judgments", "left", "right", "value") == [judgment]
+
+
 def test_mechanical_turk_results(read):
     reading = read(
         "HITId,WorkerId,SubmitTime,Input.query,Input.docA,Input.docB,Answer.note,Answer.pick\n"
