@@ -107,6 +107,7 @@ def main() -> None:
         os.environ.update(
             TIEBREAK_DATA_DIR=data, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="rankproj.settings"
         )
+        os.environ["TIEBREAK_EMBEDDING_MODELS"] = options.embedding_model
         django.setup()
         call_command("migrate", verbosity=0)
         measure(options.folder, options.embedding_model, options.queries)

@@ -10,12 +10,11 @@ from formats import limits
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 from projects.web.json import to_json
-from training.runs.versions import find_model
 from training.serving.candidates import read_candidates
 from training.serving.downloads import download_response
 from training.serving.exports import FORMATS
 from training.serving.ranking import rank
-from training.serving.served import load_model
+from training.serving.served import model_for_request
 
 _NUMBER = {"type": "number", "nullable": True}
 _TEXT = {"type": "string"}
@@ -141,7 +140,7 @@ class Rank(ProjectView):
     def post(self, request: Request, **kwargs: Any) -> HttpResponse:
         """Order one query's candidates, stored or new, best first. Nothing that is sent is kept."""
         asked = validated(RankSerializer, request.data)
-        model = load_model(find_model(self.project, asked.pop("model", None)))
+        model = model_for_request(self.project, asked.pop("model", None))
         answer = to_json(rank(self.project, model, **asked))
         # The framework's requests, serializers and responses are cycles. Whatever they hold piles up until
         # a full garbage collection, which then stalls some later request.

@@ -1,5 +1,6 @@
 """Ordering one query's candidates, stored or new, with a model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,8 @@ from training.serving.served import ServedModel
 EXPLAINED_VALUES = 500_000
 # No query has this key, so only documents that serve every query are found under it.
 _NEW_QUERY = 0
+# For a long list. Each holds a batch in memory, and takes a core from other requests.
+_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -126,18 +129,29 @@ def _features(
             raise problem(position, "", message)
     if contents and query is None and stored.query_pk == _NEW_QUERY and recipe.reads_queries:
         raise Refusal("This model matches text, so it needs the query's text in query, or a query_id.")
-    filled, sizes = np.array(list(contents)), map(characters_of, contents.values())
-    for span in spans_within(sizes, BATCH_CHARACTERS, batch_size(recipe)):
-        part = filled[span]
-        own = np.arange(len(part))
-        batch = Batch(
-            [stored.text if query is None else query], [contents[row] for row in part], own * 0, own
-        )
-        fill_from_content(recipe, values, part, batch, stored=False)
+    _fill(recipe, values, stored.text if query is None else query, contents)
     values[rows] = np.where(given, sent_values, values[rows])
     derive(recipe, values)
     values[rows] = np.where(given, sent_values, values[rows])
     return values
+
+
+def _fill(recipe: Recipe, values: NDArray[np.float32], query: str, contents: dict[int, Content]) -> None:
+    """Computes the features that come from `contents`, which are by row."""
+    rows, documents = np.array(list(contents)), list(contents.values())
+
+    def fill(span: slice) -> None:
+        own = np.arange(len(rows[span]))
+        fill_from_content(
+            recipe, values, rows[span], Batch([query], documents[span], own * 0, own), stored=False
+        )
+
+    spans = list(spans_within(map(characters_of, documents), BATCH_CHARACTERS, batch_size(recipe)))
+    if len(spans) == 1:
+        fill(spans[0])
+    elif spans:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(fill, spans))
 
 
 def _contents(

@@ -81,6 +81,18 @@ def test_sent_text_gets_the_scores_that_evaluation_saw(project, scores, post):
     assert "candidates.0.fields.titel" in misspelt.json()["error"]["fields"]
 
 
+def test_a_list_of_long_texts_is_matched_in_parts_with_the_same_scores(project, scores, monkeypatch):
+    add_shop(project)
+    train(project)
+    body = {
+        "query": "red sofa",
+        "candidates": [{"doc_id": f"new {n}", "fields": one} for n, one in DOCUMENTS.items()],
+    }
+    whole = scores(**body)
+    monkeypatch.setattr("training.serving.ranking.BATCH_CHARACTERS", 100)
+    assert scores(**body) == whole and len(set(whole.values())) > 2
+
+
 def test_new_candidates_join_a_stored_list_and_sent_values_win(model, scores):
     stored, (first, second, *_) = evaluated(model, "q000"), first_query()
     sent = ["d002", {**first, "doc_id": "new"}, {**second, "doc_id": "d003"}]
