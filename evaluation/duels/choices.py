@@ -12,7 +12,7 @@ MOST_DEPTH = 100
 
 
 class DuelChoices(serializers.Serializer):
-    ranking = serializers.CharField(max_length=500, help_text="A ranking's id or name.")
+    ranking = serializers.CharField(max_length=500, help_text="A ranking's name.")
     against = optional_text("Another's. By default, the current ranking.")
     depth = serializers.IntegerField(
         required=False,

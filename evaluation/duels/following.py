@@ -90,8 +90,7 @@ def _read_far_enough(duel: Duel, pairs: DrawnPairs) -> Reading:
 def _take_in(duel: Duel, pairs: DrawnPairs, reading: Reading) -> None:
     """Sets the duel's figures and outcome."""
     course = reading.results.course(pairs)
-    look = course.present()
-    duel.outcome = str(course.outcomes(duel.margin)[look])
+    look, duel.outcome = course.standing(duel.margin)
 
     # Earlier answers are scattered all along the pairs, and wait until the duel comes to them.
     pair, judgment = reading.used.T

@@ -84,10 +84,13 @@ def scores_version(project: Project, *rankings: Ranking) -> str:
 
 def _contestants(project: Project, ranking: Named, against: Named) -> tuple[Ranking, Ranking]:
     rankings = Rankings(project)
-    challenger, rival = (
-        rankings.find(ranking),
-        rankings.find(against) if against else current_ranking(project),
-    )
+    by_name: dict[Named, Ranking] = {one.name: one for one in rankings.all}
+
+    def find(named: Named) -> Ranking:
+        # Names come before ids, since runs are often called 1 and 2.
+        return by_name[named] if isinstance(named, str) and named in by_name else rankings.find(named)
+
+    challenger, rival = find(ranking), find(against) if against else current_ranking(project)
     if rival is None:
         raise Refusal("This project has no current ranking. Name the ranking to duel against.")
     if not (challenger.pk and rival.pk):

@@ -18,6 +18,8 @@ from rankmath.duels.boundary import THRESHOLD, plan_looks
 Outcome = Literal["open", "better", "worse", "same", "exhausted"]
 FEWEST_QUERIES = 10
 DEFAULT_MARGIN = 0.05
+# A look with more of its pairs awaited lies ahead of the annotators, and holds only reused answers.
+_MOST_MISSING = 0.15
 POWER_QUANTILE = 0.841621  # 80% power
 
 
@@ -37,7 +39,16 @@ class Course(NamedTuple):
         """The look that says most, going by which answers are in and not by what they are."""
         if not self.awaited[-1]:
             return len(self.pairs) - 1
-        return int(np.argmin(self.threshold / np.sqrt(self.pairs) + self.awaited / self.pairs))
+        missing = self.awaited / self.pairs
+        width = np.where(missing <= _MOST_MISSING, self.threshold / np.sqrt(self.pairs) + missing, np.inf)
+        return int(np.argmin(width))
+
+    def standing(self, margin: float) -> tuple[int, str]:
+        """The present look and its outcome, unless one passed since the last update has ended the duel."""
+        outcomes, look = self.outcomes(margin), self.present()
+        if outcomes[look] == "open" and len(ended := np.flatnonzero(outcomes != "open")):
+            look = int(ended[-1])
+        return look, str(outcomes[look])
 
     def outcomes(self, margin: float) -> np.ndarray:
         """What each look shows. `margin` is the lead that is too small to matter."""

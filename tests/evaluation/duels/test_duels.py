@@ -114,6 +114,12 @@ def test_only_queries_that_could_not_have_shaped_a_ranking_are_asked(project, ru
     assert "could have shaped" in duel["explanation"]
 
 
+def test_a_name_that_is_a_number_is_not_taken_for_an_id(project, runs, start):
+    name = str(Ranking.objects.get(name="new").pk)
+    add_run(project, name, noise=1)
+    assert start(name)["ranking"] == name
+
+
 def test_identical_rankings_are_the_same_at_once(project, runs, start):
     add_run(project, "copy", noise=5)
     assert (start("copy")["outcome"], waiting()) == ("same", 0)

@@ -12,7 +12,7 @@ def course_of(results, query=None, unjudgeable=None):
 
 
 def outcome(course, margin=0.05):
-    return course.outcomes(margin)[course.present()]
+    return course.standing(margin)[1]
 
 
 @pytest.mark.parametrize("pair_count", [30, 500, MOST_PAIRS])
@@ -63,6 +63,15 @@ def test_wins_that_come_back_first_decide_nothing():
 
 def test_a_pair_that_nobody_answers_does_not_hold_up_a_clear_verdict():
     assert outcome(course_of([np.nan] + [1] * 60 + [np.nan] * 500)) == "better"
+
+
+def test_a_verdict_is_not_missed_when_many_answers_arrive_at_once():
+    assert outcome(course_of([1] * 40 + [1, -1] * 200 + [np.nan] * 100)) == "better"
+
+
+def test_scattered_earlier_answers_wait_until_the_duel_comes_to_them():
+    course = course_of([1, -1] * 25 + [0, np.nan] * 2000)
+    assert 50 <= course.pairs[course.present()] <= 75
 
 
 def test_pairs_that_cannot_be_judged_are_left_out_and_are_not_ties():
