@@ -9,11 +9,12 @@ import polars as pl
 
 from . import cells, contents, doubts, judgments, known, limits, objects, times
 from .answers import AnswerValues
+from .clicks import LogRows, without_visitors
 from .columns import Column, Columns, KnownFields
 from .mapping import DECIMAL_MARKS, Mapping
 from .preview import first_rows
 from .problems import BadFile, counted_in, located
-from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform
+from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform, gathered
 from .reshaping import reshaped
 from .roles import QUERY_ROLES, Roles
 from .survey import Survey
@@ -29,6 +30,8 @@ _TEXT_LIMITS = {
 }
 _NUMBERS = ("rank", "run_score", "probability", "steps", "seconds")
 _ANSWERS = ("grade", "choice", "annotator_answers")
+# A log's rows are many and small, and are not written one by one.
+_BATCHES_OF_A_LOG = 10
 
 
 class Reader:
@@ -48,6 +51,7 @@ class Reader:
         self._numbers = cells.Numbers(mark, point_may_group=table.point_may_group)
         self._date_order, self._rank_is_by_system = mapping.dates, False
         self._ids_with_a_point: set[str] = set()
+        self._log = LogRows(mapping, self._ids)
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         known.apply_rules(self.table)
@@ -95,11 +99,13 @@ class Reader:
             self.check()
         self._settle_readings()
         with located(self.table.name), counted_in(self.table.unit):
-            for frame in self._survey.frames():
+            frames = self._survey.frames()
+            for frame in gathered(frames, _BATCHES_OF_A_LOG) if self.columns.kind == "clicks" else frames:
                 if len(frame):
                     self.columns.meet(frame)
                     self.rows += len(frame)
                     yield self._batch(frame)
+            self._log.finish()
             for column in self.columns.having("grade", "annotator_answers"):
                 self._answers.check_grades(column.header)
 
@@ -132,7 +138,7 @@ class Reader:
             notes.append(f"Negative grades count as 0: there are {self._answers.negative_grades:,}.")
         if self.unanswered:
             notes.append(f"Rows with no answer add no judgment: there are {self.unanswered:,}.")
-        return {
+        described = {
             "name": self.table.name,
             "format": self.table.format,
             "kind": self.columns.kind if self.columns.all else "",
@@ -143,6 +149,7 @@ class Reader:
             "first_rows": first_rows(self.table, self._survey.first),
             "header_row": self.table.header_row,
         }
+        return without_visitors(described) if self.columns.kind == "clicks" else described
 
     def _without_blank_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         rest = frame
@@ -160,12 +167,15 @@ class Reader:
         used = [c for c in self.columns.all.values() if c.role != "ignore" and c.header in dtypes]
         if nested := [frame[column.header] for column in used if dtypes[column.header] == pl.Binary]:
             frame = frame.with_columns(map(objects.as_texts, nested))
-        for column in used:
+        # Text is refused as it is read if it holds a NUL, but other formats can escape one.
+        for column in used if self.table.format != "csv" else ():
             if column.type != "number" and not frame[column.header].dtype.is_numeric():
                 has_nul = cells.text(frame[column.header]).str.contains("\0", literal=True)
                 cells.refuse(frame, column.header, has_nul, "The text holds a NUL character.")
         self._numbers.settle(frame, _numeric(used))
         header = {column.role: column.header for column in used}
+        if self.columns.kind == "clicks":
+            return Batch(clicks=self._log.read(frame, header))
         rows = self._named_cells(frame, header)
         is_documents = self.columns.kind == "documents"
         for side, roles in {

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from . import cells, header_doubts, headers, label_doubts, top_rows
+from . import cells, clicks, header_doubts, headers, label_doubts, top_rows
 from .answers import look_like_choices
 from .columns import Columns, KnownFields
 from .headers import ID, OF_JUDGING, OUTCOMES, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
@@ -43,6 +43,12 @@ _MOST_CATEGORIES = 30
 
 def check(roles: Roles, columns: Columns, mapping: Mapping, known: KnownFields) -> None:
     _check_names(roles)
+    clicks.check_no_grades(roles.of)
+    if roles.kind == "clicks":
+        clicks.check_columns(roles.table, roles.of, roles.free(), mapping)
+        _check_rivals(roles)
+        _check_row_id(roles)
+        return
     _check_lists(roles, columns, mapping)
     _check_complete(roles, columns, mapping)
     _check_rivals(roles)

@@ -26,6 +26,7 @@ FORMATS = {
     "rank-eval": "_rank_eval request",
     "solr": "Solr response",
     "elasticsearch": "Elasticsearch or OpenSearch response",
+    "ubi": "User Behavior Insights",
 }
 # The rest are told by their headers, in any format of table.
 FORMAT_NAMES = FORMATS | {
@@ -36,7 +37,7 @@ FORMAT_NAMES = FORMATS | {
     "arena": "arena battles",
     "trl": "TRL data",
 }
-KINDS = ("queries", "documents", "candidates", "grades", "preferences")
+KINDS = ("queries", "documents", "candidates", "grades", "preferences", "clicks")
 ROLES = {
     "query_id": "query id",
     "query": "query text",
@@ -67,6 +68,11 @@ ROLES = {
     "seconds": "seconds spent",
     "comment": "annotator's comment",
     "reason": "why it was asked",
+    "search_id": "id of one search",
+    "position": "position in the results",
+    "clicked": "clicked",
+    "added_to_cart": "added to the cart",
+    "purchased": "purchased",
     "ignore": "ignored",
 }
 # Several columns may have one of these roles.

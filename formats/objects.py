@@ -162,8 +162,8 @@ def parse_json(source: str, line: int, column: str | None = None) -> Any:
     try:
         return orjson.loads(source)
     except orjson.JSONDecodeError as error:
-        near = quote(source[max(error.pos - 20, 0) : error.pos + 20])
-        cause = f"This is not valid JSON: {error.msg}, at character {error.pos + 1}, near {near}."
+        # The text is not quoted: errors are stored, and a log's line may hold a visitor's address.
+        cause = f"This is not valid JSON: {error.msg}, at character {error.pos + 1}."
         raise BadFile(cause, line=line, column=column) from None
 
 

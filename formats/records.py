@@ -101,6 +101,17 @@ JUDGMENTS = pl.Schema(
         "reason": pl.String(),
     }
 )
+CLICKS = pl.Schema(
+    {
+        "search_id": pl.String(),
+        "query_id": pl.String(),
+        "query": pl.String(),
+        "doc_id": pl.String(),
+        "position": pl.Int32(),
+        "ordinal": pl.Int32(),
+        "action": pl.Int8(),
+    }
+)
 
 
 @dataclass
@@ -114,12 +125,16 @@ class Batch:
 
     A judgment with a `right` is a preference, and `value` is the probability that left wins. One without is
     a grade for `left`. `outcome` is `answer`, `neither`, `cant_judge` or `undo`; the last two have no value.
+
+    A row of `clicks` tells any of three things about a search: its query; where it showed a document, as a
+    `position` from 1 or an `ordinal` that may start from 0; and the `clicks.Action` that was taken on that.
     """
 
     queries: pl.DataFrame = field(default_factory=QUERIES.to_frame)
     documents: pl.DataFrame = field(default_factory=DOCUMENTS.to_frame)
     candidates: pl.DataFrame = field(default_factory=CANDIDATES.to_frame)
     judgments: pl.DataFrame = field(default_factory=JUDGMENTS.to_frame)
+    clicks: pl.DataFrame = field(default_factory=CLICKS.to_frame)
     feature_names: list[str] = field(default_factory=list)
     features: np.ndarray | None = None
 
@@ -128,7 +143,7 @@ def rows_a_batch(columns: int) -> int:
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(columns, 1)))
 
 
-def gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def gathered(frames: Iterator[pl.DataFrame], batches: int = 1) -> Iterator[pl.DataFrame]:
     """Joins frames that have the same columns. Blocks are small, and each batch has a fixed cost."""
     held: list[pl.DataFrame] = []
     rows = size = 0
@@ -136,7 +151,8 @@ def gathered(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         if frame.is_empty():
             yield frame
             continue
-        if held and (frame.schema != held[0].schema or rows + len(frame) > BATCH_ROWS or size > BATCH_BYTES):
+        is_full = rows + len(frame) > batches * BATCH_ROWS or size > batches * BATCH_BYTES
+        if held and (is_full or frame.schema != held[0].schema):
             joined, held, rows, size = pl.concat(held, rechunk=True), [], 0, 0
             yield joined
         held.append(frame)

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from . import headers
+from . import clicks, headers
 from .answers import look_like_choices
 from .headers import CONTENT_NAMES, LABEL, NAMES, OF_JUDGING, OUTCOMES, POSITIONS, ROW_NUMBER, WEAK_NAMES, key
 from .mapping import REPEATABLE_ROLES, Mapping
@@ -21,6 +21,7 @@ _ROLES_OF_KIND = {
     "candidates": (*QUERY_ROLES, "doc_id", "rank", "system", "grade", "annotator", "annotator_kind"),
     "grades": (*QUERY_ROLES, "doc_id", "rank", "system", "grade", *_DETAILS),
     "preferences": (*QUERY_ROLES, "choice", "probability", "steps", *_DETAILS),
+    "clicks": (),
 }
 _ID_STEM = re.compile(r"(doc|document|item|product|candidate|passage)?(id|no)?")
 _TEXT_STEMS = CONTENT_NAMES | {"image", "summary", "output", "completion", "result", "option", "reply"}
@@ -42,6 +43,8 @@ class Roles:
         self.kind = table.kind or mapping.kind or self._kind(bool(self.query or mapping.query))
         if self.kind == "preferences":
             self._take_sides()
+        elif self.kind == "clicks":
+            self.of |= clicks.roles_by_name(survey.headers, self.of)
         self._take_by_name()
         self._take_unnamed_answer(mapping)
 
@@ -61,6 +64,8 @@ class Roles:
         return [name for name in self.free() if key(name) in keys]
 
     def _kind(self, has_query: bool) -> str:
+        if not self.table.roles and clicks.matches(self.survey.headers, self.of):
+            return "clicks"
         document = self.column("doc_id")
         has_id = bool(document and (document in self.said or key(document) not in WEAK_NAMES))
         content = [key(name) for name in self._named(*CONTENT_NAMES - {"description"})]

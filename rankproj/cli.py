@@ -10,7 +10,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 # In the order in which people come to need them.
 LISTED_COMMANDS = [
     *("serve", "ingest", "engine", "retrieve", "adduser", "train", "report", "rankings", "duel"),
-    *("agreement", "judge", "audit", "export", "install", "verify", "simulate"),
+    *("agreement", "clicks", "judge", "audit", "export", "install", "verify", "simulate"),
     *("unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
 ]
 

@@ -198,6 +198,8 @@ JOB_MODULES = [
     "training.reports.learning_curve",
     "training.reports.versions",
     "training.planning.jobs",
+    "training.clicks.jobs",
+    "training.clicks.report",
     "connectors.engines.snapshots",
     "connectors.engines.model_jobs",
     "connectors.judges.jobs",

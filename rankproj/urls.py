@@ -19,6 +19,7 @@ from rankproj.archives import urls as archives
 from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from rankproj.server import health
+from training.clicks import urls as clicks
 from training.reports import urls as model_reports
 from training.retrieval import urls as retrieval
 from training.runs import urls as runs
@@ -38,6 +39,7 @@ areas = [
     agreement,
     judges,
     runs,
+    clicks,
     serving,
     engines,
     model_reports,

@@ -17,7 +17,7 @@ from projects.web.errors import Refusal
 
 # The kind of job that `training` provides.
 RESCORE = "rescore"
-_NO_BEARING_ON_SCORES = {"judgments", "annotators"}
+_NO_BEARING_ON_SCORES = {"judgments", "annotators", "searches", "logged_rows"}
 
 
 class Unscored(Refusal):

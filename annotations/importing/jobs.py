@@ -1,10 +1,10 @@
 from collections.abc import Callable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations.importing.staging import clear_rows
-from annotations.importing.uploads import KEPT_FOR, forget_uploads
+from annotations.importing.uploads import KEPT_FOR, LOGS_KEPT_FOR, forget_uploads
 from annotations.importing.withdrawing import withdraw
 from annotations.models import Import
 from projects.jobs import RunningJob, enqueue, job_kind, periodic
@@ -69,5 +69,7 @@ def _clear_unfinished(project: Project) -> None:
 
 
 def _with_old_uploads() -> QuerySet[Import]:
-    old = Import.objects.filter(created_at__lt=timezone.now() - KEPT_FOR, files__0__has_key="stored")
+    is_old_log = Q(created_at__lt=timezone.now() - LOGS_KEPT_FOR, files__0__has_key="log")
+    is_old = is_old_log | Q(created_at__lt=timezone.now() - KEPT_FOR)
+    old = Import.objects.filter(is_old, files__0__has_key="stored")
     return old.exclude(status=Import.Status.STAGING)

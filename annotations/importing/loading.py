@@ -12,6 +12,7 @@ from annotations.data.changes import note_import
 from annotations.data.rankings import publish_ranking
 from annotations.importing.blocks import Blocks
 from annotations.importing.candidates import Candidates
+from annotations.importing.click_logs import ClickLogs
 from annotations.importing.fields import Fields
 from annotations.importing.judgments import Judgments
 from annotations.importing.queries import Queries
@@ -20,7 +21,7 @@ from annotations.importing.revival import report_answers
 from annotations.importing.staging import Staging, clear_rows
 from annotations.importing.starting import AS_IT_IS
 from annotations.importing.summary import CHANGES
-from annotations.importing.uploads import forget_uploads, rows_of, sources_of
+from annotations.importing.uploads import forget_uploads, mark_as_log, rows_of, sources_of
 from annotations.importing.versions import Versions
 from annotations.models import Candidate, Import
 from formats.batches import Reader
@@ -59,7 +60,12 @@ def load(source: Import, job: RunningJob, tables: Tables | None = None) -> None:
         source.tables = loader.files.describe()
         source.summary = {"remedies": problem.offered(among_others=len(source.tables) > 1)}
         source.save(update_fields=["tables", "summary"])
+        if loader.has_log() and not problem.remedies:
+            forget_uploads(source)
         raise Refusal(str(problem)) from None
+    finally:
+        if source.files and loader.has_log():
+            mark_as_log(source)
     loader.publish()
 
 
@@ -74,6 +80,7 @@ class Loader:
         self.versions = Versions(staging, self.fields)
         self.blocks = Blocks(staging)
         self.judgments = Judgments(staging, self.queries, self.candidates)
+        self.clicks = ClickLogs(staging)
         how = self.mapping, self.fields.known
         self.files = RowTables(tables, *how) if tables else Files(sources_of(source), *how)
 
@@ -83,6 +90,9 @@ class Loader:
             for reader in readers:
                 with located(reader.table.name), counted_in(reader.table.unit):
                     self._read_table(reader)
+
+    def has_log(self) -> bool:
+        return any(table["kind"] == "clicks" for table in self.files.describe())
 
     def _read_table(self, reader: Reader) -> None:
         table, repeats = reader.table, 0
@@ -102,6 +112,9 @@ class Loader:
             )
 
     def _add(self, batch: Batch, reader: Reader) -> int:
+        if reader.columns.kind == "clicks":
+            self.clicks.add(batch.clicks)
+            return 0
         columns = [column for column in reader.columns.all.values() if column.name]
         named = {column.name for column in columns}
         columns += [
@@ -127,7 +140,7 @@ class Loader:
     def publish(self, also: Callable[[Import], None] = lambda source: None) -> None:
         source, staging, project = self.source, self.staging, self.staging.project
         self.job.progress(0.97, "Settling the splits")
-        changed_queries = self.queries.finish()
+        changed_queries, log_digest = self.queries.finish(), self.clicks.finish()
         changed_after_judging = self.versions.finish(
             {entry.pk for entry, before in changed_queries if before["context"] not in ("", entry.context)}
         )
@@ -152,6 +165,7 @@ class Loader:
             "builds_on": staging.builds_on() if any(staging.counts.values()) else [],
             "tables": self.judgments.repeats.new_digests,
             "read": self.judgments.repeats.digests,
+            "clicks": log_digest,
             "queries": {entry.query_id: before for entry, before in changed_queries},
             "systems": self._names(list(systems)),
             "changed_after_judging": changed_after_judging,

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from annotations.models import (
     Annotator,
     Candidate,
+    ClickBlock,
     Document,
     FeatureBlock,
     Field,
@@ -29,6 +30,7 @@ from projects.jobs import RunningJob
 
 # Rows come before those that they point at.
 TABLES: list[Any] = [
+    ClickBlock,
     Judgment,
     ScoreBlock,
     FeatureBlock,
@@ -110,7 +112,7 @@ def clear_rows(source: Import) -> None:
     """Deletes what an unfinished import wrote."""
     if marks := source.ledger.get("marks"):
         for model in TABLES:
-            _delete_after(model, source, marks[model.__name__])
+            _delete_after(model, source, marks.get(model.__name__, 0))
         source.ledger = {}
         source.save(update_fields=["ledger"])
 

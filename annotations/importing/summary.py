@@ -14,6 +14,8 @@ CHANGES = {
     "documents": ("document", "documents"),
     "judgments": ("judgment", "judgments"),
     "revived_answers": ("answer brought back", "answers brought back"),
+    "searches": ("logged search", "logged searches"),
+    "logged_rows": ("row of a click log", "rows of a click log"),
     "annotators": ("annotator", "annotators"),
     "features": ("feature", "features"),
     "fields": ("field", "fields"),
@@ -26,7 +28,7 @@ CHANGES = {
     "changed_after_judging": ("judged candidate changed", "judged candidates changed"),
 }
 # Each is worth a mention only where the other does not already account for it.
-_IMPLIED_BY = {"candidates_with_features": "candidates", "scores": "rankings"}
+_IMPLIED_BY = {"candidates_with_features": "candidates", "scores": "rankings", "logged_rows": "searches"}
 
 
 def changes(source: Import) -> list[tuple[int, str]]:

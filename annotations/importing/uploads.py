@@ -15,6 +15,8 @@ from formats.unpacking import Source, megabytes
 from projects.web.errors import Refusal
 
 KEPT_FOR = timedelta(days=1)
+# A click log may name its visitors.
+LOGS_KEPT_FOR = timedelta(hours=1)
 
 
 class SentRows(ContentFile):
@@ -58,6 +60,11 @@ def rows_of(source: Import) -> dict[str, Any]:
 
 def has_uploads(source: Import) -> bool:
     return bool(source.files) and all("stored" in file for file in source.files)
+
+
+def mark_as_log(source: Import) -> None:
+    source.files = [file | {"log": True} for file in source.files]
+    source.save(update_fields=["files"])
 
 
 def forget_uploads(source: Import) -> None:

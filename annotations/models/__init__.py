@@ -1,3 +1,4 @@
+from annotations.models.clicks import ClickBlock
 from annotations.models.content import Candidate, Document, FeatureBlock, Field, Query
 from annotations.models.failed_searches import FailedSearch
 from annotations.models.imports import Import
@@ -11,6 +12,7 @@ __all__ = [
     "Assignment",
     "Candidate",
     "CandidateChange",
+    "ClickBlock",
     "Document",
     "FailedSearch",
     "FeatureBlock",

@@ -28,6 +28,7 @@ from . import (
     topics,
     trec_run,
     trl,
+    ubi,
     workbench,
 )
 from .signatures import TextFile
@@ -39,6 +40,7 @@ TEXT_FORMATS: dict[str, ModuleType] = {
     "quepid-case": quepid_case,
     "workbench": workbench,
     "rank-eval": rank_eval,
+    "ubi": ubi,
     "solr": solr,
     "elasticsearch": elasticsearch,
     "letor": letor,

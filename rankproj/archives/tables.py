@@ -64,7 +64,9 @@ def _in_json(change: Rewrite) -> Rewrite:
 def _ledger(ledger: dict[str, Any], ids: NewIds) -> dict[str, Any]:
     """An unfinished import marks where its rows begin, so that they can be cleared."""
     if marks := ledger.get("marks"):
-        ledger["marks"] = {one.__name__: ids.last_up_to(one, marks[one.__name__]) for one in IMPORTED_TABLES}
+        ledger["marks"] = {
+            one.__name__: ids.last_up_to(one, marks.get(one.__name__, 0)) for one in IMPORTED_TABLES
+        }
     return ledger
 
 
@@ -91,6 +93,7 @@ TABLES = [
         "query__project",
         {"candidate_ids": _packed_ids(data.Candidate), "field_ids": _packed_ids(data.Field)},
     ),
+    Table(data.ClickBlock),
     Table(data.CandidateChange),
     Table(data.Ranking),
     Table(data.FailedSearch, "ranking__project"),

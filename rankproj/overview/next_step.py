@@ -5,6 +5,7 @@ from functools import partial
 from annotations.data.current_ranking import current_ranking
 from annotations.models import Query
 from projects.models import Job, Project, Role
+from rankproj.overview.click_steps import clicks_step, traffic_step
 from rankproj.overview.duel_steps import imported_run_step, model_step, open_duel_step
 from rankproj.overview.progress import Progress
 from rankproj.overview.retrieval_steps import retrieval_step
@@ -35,7 +36,9 @@ def next_step(
         return about_retrieval
     if not progress["candidates"]:
         why = "A file of queries and their results is enough. So are queries and documents to search."
-        return step("import", "Bring in queries and candidates", why, "Import data", "upload")
+        return traffic_step(project) or step(
+            "import", "Bring in queries and candidates", why, "Import data", "upload"
+        )
     if about_a_duel := open_duel_step(project) or imported_run_step(project):
         return about_a_duel
     if not progress["train"]["queries"]:
@@ -43,6 +46,8 @@ def next_step(
         return step("import", "Bring in training queries", why, "Import data", "upload")
 
     newest = versions_of(project).first()
+    if about_clicks := clicks_step(project, newest):
+        return about_clicks
     if newest is None:
         return _toward_a_first_model(project, role, progress)
     if _has_outgrown(project, newest, progress):

@@ -10,7 +10,8 @@ from annotations.data.current_ranking import current_ranking
 from annotations.data.rankings import stored_scores, visible_rankings
 from annotations.index import CandidateIndex
 from annotations.labels import Labels
-from annotations.models import Annotator, Ranking
+from annotations.models import Annotator, ClickBlock, Ranking
+from rankmath.clicks.preferences import click_grades, click_pairs
 from rankmath.fitting.sources import CurrentRanking, Preferences
 from rankmath.fitting.training import completed
 from training.runs.options import RunOptions
@@ -18,6 +19,7 @@ from training.runs.targets import training_targets
 
 # Each source is cross-validated by itself, so judges beyond those with the most answers make one together.
 MOST_JUDGES = 8
+CLICKS = "clicks"
 
 
 def model_judges(index: CandidateIndex, labels: Labels, options: RunOptions) -> Iterator[Preferences]:
@@ -36,8 +38,26 @@ def model_judges(index: CandidateIndex, labels: Labels, options: RunOptions) -> 
         yield Preferences(name, "judge", targets.pairs, targets.grades)
 
 
+def clicks(index: CandidateIndex, labels: Labels, options: RunOptions) -> Iterator[Preferences]:
+    """All click logs together, corrected for position."""
+    if not ClickBlock.objects.visible(index.project).exists():
+        return
+    # They bring polars, which a project with no log should not pay for.
+    from annotations.clicks.counts import load_counts
+    from annotations.clicks.matching import clicks_of, match_queries
+
+    if counts := load_counts(index.project):
+        rates = clicks_of(index, counts, match_queries(index.project, counts)).rates
+        yield Preferences(
+            "Clicks", CLICKS, click_pairs(rates, index.offsets), click_grades(rates, index.offsets)
+        )
+
+
 # Each is given the training queries alone, and yields any number of sources over their rows.
-READERS: tuple[Callable[[CandidateIndex, Labels, RunOptions], Iterable[Preferences]], ...] = (model_judges,)
+READERS: tuple[Callable[[CandidateIndex, Labels, RunOptions], Iterable[Preferences]], ...] = (
+    model_judges,
+    clicks,
+)
 
 
 def weak_sources(index: CandidateIndex, labels: Labels, options: RunOptions) -> tuple[Preferences, ...]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotations.index import CandidateIndex
-from annotations.models import Query
+from annotations.index import CandidateIndex, load_index
+from annotations.models import ClickBlock, Query
 from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.leakage import grade_copies
@@ -24,6 +24,11 @@ _MOST_UNLOGGED = 0.1
 def check_queries(index: CandidateIndex) -> None:
     if len(index):
         return
+    if ClickBlock.objects.visible(index.project).exists() and not len(load_index(index.project)):
+        raise _too_little(
+            "A click log brings no candidates by itself. Import them, or import the documents and choose "
+            "queries from the log: under Data, Clicks, or with `tiebreak clicks PROJECT --choose 500`."
+        )
     if Query.objects.visible(index.project).filter(split=Query.Split.TEST, retired=False).exists():
         raise _too_little("There is no training query with candidates. Import some with the split “train”.")
     raise _too_little("This project has no candidates yet. Import queries with their candidates first.")
@@ -34,6 +39,11 @@ def check_targets(index: CandidateIndex, targets: Targets, sources: Sequence[Pre
     if any(len(_decided_twins(index, source.pairs)) >= MIN_QUERIES for source in sources):
         return
     if not targets.answers.any() and not sources:
+        if ClickBlock.objects.visible(index.project).exists():
+            raise _too_little(
+                "No training query has a judgment, or a click on one of its candidates. Check that the log "
+                "names queries and documents as the project does: see Data, Clicks, or `tiebreak clicks`."
+            )
         raise _too_little(
             "No training query has a judgment yet, and held-out judgments never train. "
             "Judge some pairs, or import grades or preferences."

@@ -28,6 +28,7 @@ from rankproj.archives.tables import CARRIED, LEFT_OUT, PROJECT
 from rankproj.exports.catalogue import open_export
 from tests.building import add_graded_queries, add_judgment, add_query, annotator_named
 from tests.evaluation.duels.arena import add_run
+from tests.training.shop import import_rows
 from training.models import Challenge
 from training.runs.starting import start_run
 
@@ -37,6 +38,7 @@ HOLD_NO_IDS = {
     "annotations.query": {"tags"},
     "annotations.document": {"content"},
     "annotations.featureblock": {"values", "exact"},
+    "annotations.clickblock": {"searches", "rows"},
     "annotations.ranking": {"judge_shares"},
     "annotations.scoreblock": {"scores"},
     "annotations.shapingqueries": {"fingerprints"},
@@ -85,6 +87,7 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     ]:
         answer = {"assignment": assignment["id"], "choice": "left", "key": uuid.uuid4(), "comment": "ü\n"}
         assert client.post("/api/v1/projects/shop/judgments/", answer).status_code == 201
+    import_rows(project, [{"search_id": "s", "query": "desk", "doc_id": "a", "position": 1, "clicked": 1}])
     note_candidates_changed(project, query=a.query_id)
     start_run(project, {"kind": "ranknet"}, admin)
     run_jobs()
