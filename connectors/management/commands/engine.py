@@ -79,7 +79,7 @@ class Command(TiebreakCommand):
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    given = {name: options[name] for name in EngineSerializer().fields if name in options}
+    given = {name: value for name, value in options.items() if name in EngineSerializer().get_fields()}
     for name in {"search", "features"} & set(given):
         if given[name].startswith("@"):
             given[name] = Path(given[name][1:]).read_text("utf-8-sig", errors="replace")

@@ -76,7 +76,7 @@ def assert_order_of_rank(project, target):
     ("kind", "model", "database"),
     [("opensearch", "auto", "postgresql"), ("solr", "ranknet", "sqlite"), ("solr", "lambdamart", "sqlite")],
 )
-def test_an_installed_model_gives_the_order_of_rank(project, judged, admin, api_as, run_jobs, kind, model):
+def test_an_installed_model_gives_the_order_of_rank(project, judged, admin, api_as, pages_as, run_jobs, kind, model):
     engine = judged(kind)
     assert engine.shown_fields == ["title", "description", "tags"]
     assert {"first_stage", "phrase_title", "all_terms_tags", "log_sales", "value_margin"} < set(
@@ -97,6 +97,8 @@ def test_an_installed_model_gives_the_order_of_rank(project, judged, admin, api_
     result = installed["result"]
     assert (result["verified"], result["same_order"], result["changed_queries"]) == (True, 14, 0)
     assert_order_of_rank(project, target_of(project, 1, name))
+    assert "Verified" in pages_as(admin).get("/p/shop/models/1/engine/").text
+    assert "/models/1/engine/" in pages_as(admin).get("/p/shop/data/engines/live/").text
     assert "already" in outcome("install")["error"]
 
     # Another model does not pass for this one.
@@ -120,7 +122,7 @@ def test_a_model_that_solrcloud_would_lose_is_refused_or_caught(
     train(project, "ranknet", for_export=True)
     target = target_of(project, 1)
     heavy = exported(target.model, "solr", target.name)
-    heavy["features"][0]["norm"]["params"]["avg"] = "0." + "0" * 1_100_000
+    heavy["params"]["weights"]["x" * 1_100_000] = 0.0
 
     real = installing.exported
     monkeypatch.setattr(installing, "exported", lambda *what: heavy if what[1] == "solr" else real(*what))
