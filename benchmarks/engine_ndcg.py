@@ -36,9 +36,7 @@ def measure(engine: Any, training_queries: int | None) -> None:
     target = target_of(project, None, f"{engine.index}-model")
     install(target)
     version = target.model.version
-    print(
-        f"{version.kind}, {len(engine.features)} features, {version.pair_set.summary['queries']} queries."
-    )
+    print(f"{version.kind}, {len(engine.features)} features, {version.pair_set.summary['queries']} queries.")
     print(verify(target)["verdict"])
 
     held_out = load_held_out(project)
@@ -72,7 +70,7 @@ def measure(engine: Any, training_queries: int | None) -> None:
     for label, values in ndcg.items():
         mean, lead = mean_interval(values, (0, 1)), paired_test(values, plain)
         compared = f"{lead.difference:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})"
-        print(f"| {label} | {mean.mean:.3f} | {mean.low:.3f} to {mean.high:.3f} | {compared} |")
+        print(f"| {label} | {mean.mean:.4f} | {mean.low:.3f} to {mean.high:.3f} | {compared} |")
 
 
 def main() -> None:

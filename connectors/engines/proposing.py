@@ -135,7 +135,8 @@ class _OpenSearchQueries:
     @staticmethod
     def of_title(field: str) -> dict[str, Any]:
         match = {"query": QUERY, "fuzziness": "AUTO", "prefix_length": 2, "max_expansions": 10}
-        return {f"fuzzy_{field}": {"match": {field: match}}}
+        two_terms = {"constant_score": {"filter": {"match": {field: match | {"minimum_should_match": 2}}}}}
+        return {f"fuzzy_{field}": {"match": {field: match}}, f"two_terms_{field}": two_terms}
 
     @staticmethod
     def of_number(field: str, is_heavy: bool) -> Any:
@@ -160,16 +161,19 @@ class _SolrQueries:
 
     @staticmethod
     def of_all(fields: list[str]) -> dict[str, Any]:
-        # The empty options would otherwise be taken from the defaults of /select.
-        parser = f"!dismax qf='{' '.join(fields)}' tie=0 pf='' bq='' bf=''"
-        return {"bm25": f"{{{parser} mm=1}}{QUERY}", "all_terms": f"{{{parser} mm=100%}}{QUERY}"}
+        return {"bm25": _dismax(fields, "1"), "all_terms": _dismax(fields, "100%")}
 
     @staticmethod
     def of_title(field: str) -> dict[str, Any]:
-        """Solr matches loosely only where the text itself has operators."""
-        return {}
+        """Nothing fuzzy, which Solr does only where the text itself has operators."""
+        return {f"two_terms_{field}": _dismax([field], "2")}
 
     @staticmethod
     def of_number(field: str, is_heavy: bool) -> Any:
         value = f"max(field('{field}'),0)"
         return f"{{!func}}ln(sum(1,{value}))" if is_heavy else f"{{!func}}{value}"
+
+
+def _dismax(fields: list[str], least_terms: str) -> str:
+    # The empty options would otherwise be taken from the defaults of /select.
+    return f"{{!dismax qf='{' '.join(fields)}' mm={least_terms} tie=0 pf='' bq='' bf=''}}{QUERY}"

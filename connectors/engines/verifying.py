@@ -60,7 +60,7 @@ def verify(target: Target, progress: Callable[[float], None] = lambda share: Non
         progress(done / len(texts))
         if isinstance(served, ServerFailure):
             raise Refusal(f"“{target.name}” could not be verified. {served}", status=409)
-        if served.is_whole and len(served.doc_ids) < 2:
+        if served is None or (served.is_whole and len(served.doc_ids) < 2):
             continue
         compared += 1
         if not served.is_whole or _is_out_of_order(ranker.predict(served.features)):
@@ -98,9 +98,15 @@ def served_results(target: Target, text: str) -> list[Found]:
     return searcher.search(exported(target.model, "query", target.name), text, {})
 
 
-def _served(target: Target, text: str) -> _Served:
+def _served(target: Target, text: str) -> _Served | None:
+    """None for a text that the engine refuses with no model too."""
+    try:
+        plain = target.connection.results(text)
+    except ServerFailure as failure:
+        if failure.reply_status in (400, 500):
+            return None
+        raise
     doc_ids = list(dict.fromkeys(found.doc_id for found in served_results(target, text)))
-    plain = target.connection.results(text)
     logged = {one.doc_id: one.features for one in plain + target.connection.others(text, doc_ids, plain)}
     names = target.model.ranker.feature_names
     doc_ids = [doc_id for doc_id in doc_ids if doc_id in logged]
@@ -137,7 +143,9 @@ def _problem(target: Target, compared: int, wrong: list[str]) -> str:
             f"“{name}” does not give {target.model.version.name}'s order on {len(wrong)} of {compared} "
             f"queries, such as “{wrong[0][:80]}”. {cause}"
         )
-    return "" if compared else "No query found two results, so there was no order to compare."
+    return (
+        "" if compared else "No search both worked and found two results, so there was no order to compare."
+    )
 
 
 def _how_to_search(target: Target) -> str:

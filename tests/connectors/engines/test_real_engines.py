@@ -76,7 +76,9 @@ def assert_order_of_rank(project, target):
     ("kind", "model", "database"),
     [("opensearch", "auto", "postgresql"), ("solr", "ranknet", "sqlite"), ("solr", "lambdamart", "sqlite")],
 )
-def test_an_installed_model_gives_the_order_of_rank(project, judged, admin, api_as, pages_as, run_jobs, kind, model):
+def test_an_installed_model_gives_the_order_of_rank(
+    project, judged, admin, api_as, pages_as, run_jobs, kind, model
+):
     engine = judged(kind)
     assert engine.shown_fields == ["title", "description", "tags"]
     assert {"first_stage", "phrase_title", "all_terms_tags", "log_sales", "value_margin"} < set(
@@ -99,6 +101,8 @@ def test_an_installed_model_gives_the_order_of_rank(project, judged, admin, api_
     assert_order_of_rank(project, target_of(project, 1, name))
     assert "Verified" in pages_as(admin).get("/p/shop/models/1/engine/").text
     assert "/models/1/engine/" in pages_as(admin).get("/p/shop/data/engines/live/").text
+    long_text = " ".join(["oak", *(f"word{number}" for number in range(90))])
+    assert len(served_results(target_of(project, 1, name), long_text)) == 20
     assert "already" in outcome("install")["error"]
 
     # Another model does not pass for this one.

@@ -53,19 +53,19 @@ def reranked_search(model: ServedModel, name: str) -> dict[str, Any]:
 def search_template(model: ServedModel) -> dict[str, Any]:
     """A linear model for OpenSearch or Elasticsearch with no plugin, as the body for `PUT _scripts/NAME`.
 
-    No query may score below zero, so one stage adds the positive weights and a second takes off the others.
+    Each feature is a `rescore` stage. A stage's weight may be negative, which a query's score may not, and
+    the engine's limit on clauses holds for each stage apart, so a long text does not fail the search.
     """
     (member,), queries = model.ranker.members, _feature_queries(model).values()
     assert isinstance(member.scorer, Linear)
     weights = member.scorer.weights / member.scaling.scale
-    # Results beyond the window score 0, and the lift keeps those inside it ahead of them.
-    constant = lift_of(model) - weights @ member.scaling.center
-    terms = [*zip(weights.tolist(), queries, strict=True), (float(constant), _EVERYTHING)]
-    added = [_times(query, weight) for weight, query in terms if weight > 0]
-    subtracted = [_times(query, -weight) for weight, query in terms if weight < 0]
-    stages = [{"rescore_query": _sum(added), "query_weight": 0}]
-    if subtracted:
-        stages.append({"rescore_query": _sum(subtracted), "rescore_query_weight": -1})
+    # Results beyond the window score 0. Lifting first and subtracting last keeps the others ahead of them.
+    constant = max(1.0, float(lift_of(model) - weights @ member.scaling.center))
+    terms = sorted(zip(weights.tolist(), queries, strict=True), key=lambda term: -term[0])
+    stages = [
+        {"rescore_query": _EVERYTHING, "rescore_query_weight": constant, "query_weight": 0},
+        *({"rescore_query": query, "rescore_query_weight": weight} for weight, query in terms if weight),
+    ]
     paging = {"from": "{{from}}{{^from}}0{{/from}}", "size": "{{size}}{{^size}}10{{/size}}"}
     return {"script": {"lang": "mustache", "source": _rescored(_engine(model), stages) | paging}}
 
@@ -91,15 +91,6 @@ def _feature_queries(model: ServedModel) -> dict[str, Any]:
 
 def _params(template: Any) -> dict[str, str]:
     return {placeholder.strip("{}"): placeholder for placeholder in placeholders_in(template)}
-
-
-def _times(query: Any, weight: float) -> dict[str, Any]:
-    # A `boost` would not do: it reaches inside some queries, and is applied before their functions.
-    return {"function_score": {"query": query, "weight": weight}}
-
-
-def _sum(queries: list[Any]) -> dict[str, Any]:
-    return {"bool": {"filter": _EVERYTHING, "should": queries}}
 
 
 def _rescored(engine: EngineSearch, stages: list[dict[str, Any]]) -> dict[str, Any]:
