@@ -41,7 +41,7 @@ def linkable_members(project: Project) -> QuerySet[User]:
 @transaction.atomic
 def link(imported: Annotator, user: User) -> Annotator:
     """Makes the answers under an imported name the member's own, those of later files too."""
-    project = _with_no_import_under_way(imported.project)
+    project = with_no_import_under_way(imported.project)
     if not linkable_annotators(project).filter(pk=imported.pk).exists():
         raise Refusal(f"{imported.name} is not an imported person, or is linked already.", status=409)
     member = annotator_of(project, user)
@@ -60,7 +60,7 @@ def link(imported: Annotator, user: User) -> Annotator:
 @transaction.atomic
 def unlink(member: Annotator) -> Annotator:
     """Gives the answers that came in files an annotator of their own again. Both keep an exclusion."""
-    project = _with_no_import_under_way(member.project)
+    project = with_no_import_under_way(member.project)
     name = member.imported_name
     linked = project.annotators.filter(pk=member.pk).exclude(user=None).exclude(imported_name="")
     if not linked.update(imported_name=""):
@@ -76,7 +76,7 @@ def _names_like(project: Project, name: str) -> set[str]:
     return set(project.annotators.filter(name__startswith=name).values_list("name", flat=True))
 
 
-def _with_no_import_under_way(project: Project) -> Project:
+def with_no_import_under_way(project: Project) -> Project:
     """An import that has begun would go on writing under the annotators that it found."""
     if project.locked().imports.filter(status=Import.Status.STAGING, job__status__in=Job.UNFINISHED).exists():
         raise Refusal("An import is under way. Try again when it has ended.", status=409)

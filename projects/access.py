@@ -19,7 +19,7 @@ from projects.web.errors import Refusal
 View = Callable[..., HttpResponseBase]
 _ROLE_AND_PROJECT = f"""SELECT m.role, {columns_of(Project)} FROM projects_project
     LEFT JOIN projects_membership m ON m.project_id = projects_project.id AND m.user_id = %s
-    WHERE slug = %s AND NOT unarchiving"""
+    WHERE slug = %s AND NOT unarchiving AND NOT deleting"""
 
 
 class MemberRequest(HttpRequest):

@@ -74,5 +74,16 @@ class TiebreakCommand(BaseCommand):
         hint = f"Its projects are: {known}." if known else "`tiebreak ingest` makes one."
         raise Refusal(f"There is no project “{slug}” in {settings.DATA_DIR}. {hint}")
 
+    def confirm(self, name: str, warning: str, *, yes: bool) -> None:
+        """Has the name of what will be lost typed again."""
+        if yes:
+            return
+        if not sys.stdin.isatty():
+            raise Refusal(f"{warning} Add --yes to go on.")
+        self.stderr.write(f"{warning} Type that name to go on: ", style_func=str, ending="")
+        self.stderr.flush()
+        if sys.stdin.readline().strip() != name:
+            raise Refusal("That is another name, so nothing was changed.")
+
     def print_json(self, value: Any) -> None:
         self.stdout.write(to_json(value).decode())

@@ -5,7 +5,7 @@ from django.urls import path
 from projects.api import account as account_api
 from projects.api import projects as projects_api
 from projects.api import team as team_api
-from projects.pages import account, home, links, settings, team
+from projects.pages import account, deleting, home, links, settings, team
 
 sign_in = LoginView.as_view(template_name="projects/sign_in.html", authentication_form=account.SignInForm)
 
@@ -22,6 +22,7 @@ site_pages = [
 pages = [
     path("", home.front_door, name="project"),
     path("settings/", settings.project_settings, name="settings"),
+    path("settings/delete/", deleting.delete, name="delete-project"),
     path("team/", team.team, name="team"),
     path("team/members/<int:pk>/", team.member, name="member"),
     path("team/invitations/<int:pk>/withdraw/", team.withdraw_invitation, name="withdraw-invitation"),

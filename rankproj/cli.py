@@ -11,7 +11,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 LISTED_COMMANDS = [
     *("serve", "ingest", "engine", "retrieve", "adduser", "train", "report", "rankings", "duel"),
     *("agreement", "clicks", "judge", "audit", "export", "install", "verify", "simulate"),
-    *("unarchive", "backup", "restore", "changepassword", "worker", "scheduler", "ping"),
+    *("unarchive", "backup", "restore", "delete", "erase"),
+    *("changepassword", "worker", "scheduler", "ping"),
 ]
 
 

@@ -204,6 +204,7 @@ JOB_MODULES = [
     "connectors.engines.model_jobs",
     "connectors.judges.jobs",
     "rankproj.archives.jobs",
+    "rankproj.deleting.jobs",
     "rankproj.overview.progress",
 ]
 

@@ -16,6 +16,7 @@ from projects import urls as projects
 from projects.jobs import urls as jobs
 from projects.web.charts import chart_image
 from rankproj.archives import urls as archives
+from rankproj.deleting import urls as deleting
 from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from rankproj.server import health
@@ -45,6 +46,7 @@ areas = [
     model_reports,
     exports,
     archives,
+    deleting,
 ]
 # Swagger UI styles its own elements inline.
 api_docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(

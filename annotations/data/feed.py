@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import Max, Q
+from django.db.models import Exists, Max, OuterRef, Q
 
 from annotations.data.judgment_rows import COLUMNS, judgment_rows
 from annotations.models import Import, Judgment
@@ -49,11 +49,13 @@ def read_after(project: Project, cursor: int, limit: int) -> Reading:
 
 
 def edition(project: Project) -> str:
-    """Changes when rows that were already sent have been withdrawn, or have another query id or annotator."""
+    """Changes when rows already sent have been withdrawn, erased, or given another query id or annotator."""
     revived = Q(status=Import.Status.PUBLISHED, summary__counts__revived_answers__gt=0)
     imports = project.imports.filter(Q(status=Import.Status.WITHDRAWN) | revived).values_list("key", "status")
     links = project.annotators.exclude(user=None).exclude(imported_name="").values_list("pk", "imported_name")
-    return hashlib.sha256(repr([sorted(imports), sorted(links)]).encode()).hexdigest()[:12]
+    nameless = project.annotators.filter(user=None, imported_name="", is_model=False)
+    erased = nameless.values_list("pk", Exists(Judgment.objects.filter(annotator=OuterRef("pk"))))
+    return hashlib.sha256(repr([sorted(imports), sorted(links), *sorted(erased)]).encode()).hexdigest()[:12]
 
 
 def _earlier_ids_are_settled() -> bool:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from evaluation.duels.following import bring_up_to_date, stamp_of
 from evaluation.models import Duel
 from projects.jobs import RunningJob, enqueue, job_kind, periodic
-from projects.models import Job
+from projects.models import Job, Project
 
 UPDATING = "update_duel"
 # An update is followed by a rest this many times as long, which bounds its share of a core.
@@ -25,7 +25,9 @@ def queue_update(duel: Duel) -> Job:
 @periodic(seconds=1)
 def follow_duels() -> None:
     may_have_changed = Q(outcome=Duel.Outcome.OPEN) | ~Q(revision=F("project__revision"))
-    due = Duel.objects.filter(may_have_changed, rests_until__lte=timezone.now(), project__unarchiving=False)
+    due = Duel.objects.filter(
+        may_have_changed, rests_until__lte=timezone.now(), project__in=Project.objects.all()
+    )
     for duel in due.select_related("project").only("project", "outcome", "labels_stamp"):
         if not duel.is_open or duel.labels_stamp != stamp_of(duel.project):
             queue_update(duel)

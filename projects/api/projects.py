@@ -4,13 +4,14 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.configuration import JUDGING_SETTINGS, SETTINGS, change_settings
 from projects.creation import create_project, require_right_to_create
+from projects.deletion import delete_project
 from projects.members import projects_with_roles
 from projects.models import EarlierInstructions, Project, Role
 from projects.web.api_views import ProjectView, validated
@@ -108,6 +109,15 @@ class ProjectDetail(ProjectView):
         changes = validated(SettingsChangeSerializer, request.data, partial=True)
         change_settings(self.project, changes, expected=changes.pop("expected", None), by=self.user)
         return _shown_to(self.user, self.project)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("confirm", required=True, description="The project's `slug` again.")],
+        responses={202: None},
+    )
+    def delete(self, request: Request, **kwargs: Any) -> Response:
+        """Delete the project for good. It vanishes at once, and a worker removes what it held."""
+        delete_project(self.project, request.query_params.get("confirm", ""))
+        return Response(status=202)
 
 
 class EarlierInstructionsList(mixins.ListModelMixin, ProjectView):

@@ -41,6 +41,10 @@ def running_jobs_here() -> Iterator[None]:
         for job in waiting.all():
             cancel(job)
     for job in asked:
+        if not job.chain().exists():
+            if job.kind == Job.DELETION:
+                continue
+            raise Refusal("The project was deleted.")
         step = job.current_step()
         if step.status in (Job.Status.FAILED, Job.Status.CANCELLED):
             raise Refusal(step.error or "The job was cancelled.")

@@ -15,7 +15,7 @@ from projects.jobs.dispatch import waits_for_lock
 from projects.jobs.kinds import job_kinds
 from projects.jobs.processes import this_process
 from projects.jobs.queueing import enqueue, in_command
-from projects.models import Job
+from projects.models import Job, Project
 from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 
 HEARTBEAT_SECONDS = 10
@@ -144,6 +144,8 @@ def run_job(job_id: int, listener: Listener | None = None) -> bool:
     job, started = RunningJob(row, listener), time.monotonic()
     logger.info("Job %s (%s in %s) started", row.pk, row.kind, row.project.slug)
     try:
+        if row.project.deleting and row.kind != Job.DELETION:
+            raise Interrupted
         with _heartbeat(row):
             while not job.published:
                 with suppress(StartAgain):
@@ -151,7 +153,7 @@ def run_job(job_id: int, listener: Listener | None = None) -> bool:
                     if not job.published:
                         with job.publishing():
                             pass
-    except Interrupted:
+    except (Interrupted, Project.DoesNotExist):
         end(row, Job.Status.CANCELLED)
     except KeyboardInterrupt:
         end(row, Job.Status.CANCELLED)

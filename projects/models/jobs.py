@@ -25,6 +25,8 @@ class Job(models.Model):
         LONG = "long"
 
     UNFINISHED = (Status.QUEUED, Status.RUNNING)
+    # The one kind that runs in a project that is being deleted. Its row goes with the project.
+    DELETION = "delete_project"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=40)

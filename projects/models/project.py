@@ -19,7 +19,7 @@ def between(low: float, high: float) -> list[Callable[[float], None]]:
 
 class WholeProjects(models.Manager["Project"]):
     def get_queryset(self) -> models.QuerySet["Project"]:
-        return super().get_queryset().filter(unarchiving=False)
+        return super().get_queryset().filter(unarchiving=False, deleting=False)
 
 
 class Project(models.Model):
@@ -50,6 +50,8 @@ class Project(models.Model):
     simulated = models.BooleanField(default=False, help_text="Its data and its annotators are generated.")
     # Being read from an archive, and hidden from everyone until it is whole.
     unarchiving = models.BooleanField(default=False, editable=False)
+    # Hidden for good, while a job removes what it held.
+    deleting = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # Rises when anything but a new judgment changes what counts: an import, a ruling, an exclusion.
     revision = models.PositiveIntegerField(default=0)

@@ -27,6 +27,12 @@ def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.
     return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
 
 
+def name_field(label: str) -> forms.CharField:
+    """For typing the name of what will be lost, which the browser must not fill in."""
+    attributes = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false", "dir": "auto"}
+    return forms.CharField(label=label, widget=forms.TextInput(attributes))
+
+
 PASSWORD_RULES = "At least 8 characters, and not a common password, a number or your username."
 
 

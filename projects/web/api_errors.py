@@ -10,6 +10,7 @@ from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
+from projects.models import Project
 from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 
 
@@ -53,6 +54,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, OperationalError | InterfaceError):
         logging.getLogger(__name__).warning("The database failed: %s", error)
         return Response(error_body("unavailable", "The database does not answer. Try again."), status=503)
+    if isinstance(error, Project.DoesNotExist):
+        error = Http404("The project was deleted.")
     if isinstance(error, Http404):
         error = exceptions.NotFound(*error.args)
     if isinstance(error, django_exceptions.PermissionDenied):

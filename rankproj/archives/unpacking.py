@@ -33,7 +33,7 @@ def unpack(archive: Archive, job: RunningJob) -> None:
             f"This archive unpacks to {archive.unpacked_bytes >> 20:,} MB, and the disk has less free."
         )
     waiting = partial(job.progress, 0, "Upgrading an archive that an older version made")
-    with up_to_date(archive, _scratch(job.project), waiting) as current:
+    with up_to_date(archive, scratch_folder(job.project), waiting) as current:
         _Unpacker(current, job).run()
 
 
@@ -50,16 +50,16 @@ def clear(project: Project) -> None:
         rows = table.rows_of(project).order_by().values_list("pk", flat=True)
         while pks := list(rows[: ROWS_A_TRANSACTION // 5]):
             table.model._base_manager.filter(pk__in=pks).delete()
-    for path in Path(default_storage.path(_folder(project))).glob("*"):
-        default_storage.delete(f"{_folder(project)}/{path.name}")
-    shutil.rmtree(_scratch(project), ignore_errors=True)
+    for path in Path(default_storage.path(files_folder(project))).glob("*"):
+        default_storage.delete(f"{files_folder(project)}/{path.name}")
+    shutil.rmtree(scratch_folder(project), ignore_errors=True)
 
 
-def _scratch(project: Project) -> Path:
+def scratch_folder(project: Project) -> Path:
     return settings.DATA_DIR / "unarchiving" / str(project.pk)
 
 
-def _folder(project: Project) -> str:
+def files_folder(project: Project) -> str:
     return f"unarchived/{project.pk}"
 
 
@@ -103,7 +103,7 @@ class _Unpacker:
 
     def _stored(self, name: str) -> str:
         if name not in self._files:
-            own_name = f"{_folder(self.project)}/{uuid4().hex}{PurePosixPath(name).suffix}"
+            own_name = f"{files_folder(self.project)}/{uuid4().hex}{PurePosixPath(name).suffix}"
             with self.archive.zipped.open(f"files/{name}") as member:
                 self._files[name] = default_storage.save(own_name, File(member))
         return self._files[name]

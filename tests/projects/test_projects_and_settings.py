@@ -67,6 +67,7 @@ def test_every_setting_is_on_the_page():
         "slug",
         "simulated",
         "unarchiving",
+        "deleting",
         "created_at",
         "revision",
         "instructions_version",

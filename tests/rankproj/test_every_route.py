@@ -21,7 +21,8 @@ NEEDED = {
     "admin": """settings team member withdraw-invitation review unanimous rulings gold retired comments
         exclusions exclude-annotator find-pair review-pair archive api-archive api-members api-member
         api-password-link api-invitations api-invitation api-disputes api-rulings api-ruling api-gold
-        api-one-gold fields link-annotator unlink-annotator install-model api-install-model""",
+        api-one-gold fields link-annotator unlink-annotator install-model api-install-model
+        delete-project erase-annotator erase-member api-erasures""",
     "superuser": "unarchive unarchiving api-unarchive api-unarchiving api-unarchiving-cancel",
     "annotator admin": "api-project",
     "engineer annotator": "api-judgments",

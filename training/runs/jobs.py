@@ -27,7 +27,7 @@ _TRIALS_FROM, _TRIALS_TO = 0.2, 0.7
 def make_pair_set(job: RunningJob) -> None:
     run = run_of(job.row)
     options = RunOptions(**run.options)
-    with new_files() as store:
+    with new_files(job.project) as store:
         with start_again_if_withdrawn(job.project):
             pair_set = build_pair_set(job, options, store)
         trial_count = len(_all_trials(load_dataset(pair_set), options))
@@ -76,7 +76,7 @@ def make_model(job: RunningJob) -> None:
     assert run.pair_set is not None
     options, data = RunOptions(**run.options), load_dataset(run.pair_set)
     fit = finish(data, run.pair_set.feature_names, options, _finished_trials(run, data, options), progress)
-    with new_files() as store:
+    with new_files(job.project) as store:
         with start_again_if_withdrawn(job.project):
             version, rankings = prepare_model(job, run, fit, data, store)
         with job.publishing():

@@ -20,11 +20,10 @@ from training.models import PairSet
 from training.runs import readiness
 from training.runs.evidence import starting_ranking, weak_sources
 from training.runs.options import RunOptions, pair_set_options
-from training.runs.storage import Store
+from training.runs.storage import PAIR_SETS, Store
 from training.runs.targets import Targets, by_people, training_targets
 
 TARGET_STEPS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-_FOLDER = "pair-sets"
 
 
 def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSet:
@@ -68,10 +67,10 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         options=pair_set_options(options),
         summary=_summary(data, targets, paired),
         feature_names=matrix.recipe.names,
-        feature_state=store(_FOLDER, "json", lambda file: file.write(to_json(matrix.recipe.to_dict()))),
+        feature_state=store(PAIR_SETS, "json", lambda file: file.write(to_json(matrix.recipe.to_dict()))),
         features=_stored_already(job.project, data.features)
-        or store(_FOLDER, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
-        arrays=store(_FOLDER, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
+        or store(PAIR_SETS, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
+        arrays=store(PAIR_SETS, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
     )
 
 

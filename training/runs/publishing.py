@@ -17,7 +17,7 @@ from training.models import ModelVersion, Run
 from training.runs.baselines import choose_baselines, score_baseline
 from training.runs.pair_sets import load_fingerprints
 from training.runs.records import fit_details
-from training.runs.storage import Store
+from training.runs.storage import MODELS, Store
 from training.runs.versions import load_recipe, versions_of
 
 
@@ -35,7 +35,7 @@ def prepare_model(
         number=(versions_of(project).aggregate(last=Max("number"))["last"] or 0) + 1,
         run=run,
         pair_set=run.pair_set,
-        file=store("models", "json", lambda file: file.write(ranker.to_json().encode())),
+        file=store(MODELS, "json", lambda file: file.write(ranker.to_json().encode())),
         kind=" + ".join(member["kind"] for member in fit.members),
         for_export=run.options["for_export"],
         within_query=ranker.within_query,
