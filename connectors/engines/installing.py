@@ -27,7 +27,7 @@ def install(target: Target) -> None:
 
 def _as_template(target: Target, client: Client) -> None:
     path = f"/_scripts/{target.name}"
-    if _read(client, path):
+    if _read(client, path) is not None:
         raise _taken(target)
     client.request("PUT", path, exported(target.model, "search-template", target.name))
 
@@ -45,7 +45,7 @@ def _into_plugin(target: Target, client: Client) -> None:
     if "_default_" not in stores.get("stores", {}):
         client.request("PUT", "/_ltr")
     features = f"/_ltr/_featureset/{target.name}"
-    if _read(client, features) or _read(client, f"/_ltr/_model/{target.name}"):
+    if any(_read(client, path) is not None for path in (features, f"/_ltr/_model/{target.name}")):
         raise _taken(target)
     client.request("PUT", features, exported(target.model, "features", target.name))
     with _removed_on_refusal(client, features):

@@ -204,3 +204,10 @@ def test_the_page_tries_without_saving_and_keeps_what_was_typed(serve, engineer,
     assert [pages.post(url, form | {"save": ""}).status_code for _ in range(2)] == [302, 302]
     assert "has changed since you saw it" in pages.post(url, form | {"save": "", "top": 3}).text
     assert Engine.objects.get().top == 2
+
+
+def test_the_overview_leads_to_the_first_snapshot(serve, engineer, pages_as):
+    engine, pages = serve(), pages_as(engineer)
+    assert "Take a snapshot" in pages.get("/p/shop/overview/").text
+    start_snapshot(engine)
+    assert "A snapshot is being taken" in pages.get("/p/shop/overview/").text

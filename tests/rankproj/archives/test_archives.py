@@ -45,6 +45,8 @@ HOLD_NO_IDS = {
     "evaluation.duel": {"twin_groups", "results", "unjudgeable"},
     "connectors.judgerun": {"options", "digests"},
     "connectors.judgereply": {"doc_ids", "answer"},
+    "connectors.engine": {"shown_fields", "features"},
+    "training.snapshot": {"search", "features"},
     "training.pairset": {"options", "summary", "feature_names", "feature_state", "features", "arrays"},
     "training.run": {"options"},
     "training.modelversion": {"file", "details", "baselines"},
@@ -52,7 +54,7 @@ HOLD_NO_IDS = {
 
 
 def test_every_model_is_carried_or_deliberately_left_out():
-    ours = {"rankproj", "training", "evaluation", "annotations", "projects"}
+    ours = {"rankproj", "connectors", "training", "evaluation", "annotations", "projects"}
     every = {model for model in apps.get_models(include_auto_created=True) if model._meta.app_label in ours}
     assert every == {table.model for table in CARRIED} | set(LEFT_OUT) - {User}
 
@@ -94,6 +96,10 @@ def lived_in(project, small, admin, annotator, api_as, run_jobs):
     Challenge.objects.get_or_create(model=project.model_versions.get(), defaults={"promoted": True})
     add_run(project, "engine", noise=5)
     start_duel(project, "Model 1", "engine")
+    project.engines.create(name="live", server="live", search="q={{query}}", features=[["a", "{{search}}"]])
+    searched = project.rankings.get(name="engine")
+    searched.failed_searches.create(query=a.query, reason="It timed out.")
+    project.snapshots.create(source=a.source, ranking=searched, engine="live", search={}, top=9, features={})
     judge = project.judges.create(annotator=annotator_named(project, "llm", is_model=True), task="pairs")
     judge.annotator.audit_items.create(left=a, right=b)
     judge.replies.create(run=judge.runs.create(), query=a.query, doc_ids=["a", "b"], answer=1, tokens=90)
