@@ -168,7 +168,8 @@ def _by_value(frame: pl.DataFrame, column: str, read: ReadColumn) -> pl.Series:
 def _search_ids(frame: pl.DataFrame, column: str) -> pl.Series:
     searches = cells.ids(frame, column, limits.QUERY_CHARACTERS)
     cells.refuse(frame, column, searches.is_null(), "The search id is empty.")
-    return searches
+    # A data frame may write 12 as 12.0, and two files must agree on a search's id.
+    return searches.str.replace(r"^(\d+)\.0$", "$1")
 
 
 def _queries(frame: pl.DataFrame, column: str) -> pl.Series:
@@ -176,7 +177,8 @@ def _queries(frame: pl.DataFrame, column: str) -> pl.Series:
 
 
 def _whole_numbers(frame: pl.DataFrame, column: str) -> pl.Series:
-    return cells.text(frame[column]).str.replace(r"[.,]00?$", "").cast(pl.Int32, strict=False)
+    numbers = cells.text(frame[column]).str.replace(",00?$", "").cast(pl.Float64, strict=False)
+    return numbers.set(numbers % 1 != 0, None).cast(pl.Int32, strict=False)
 
 
 def _positions(frame: pl.DataFrame, column: str, doc_ids: pl.Series) -> pl.Series:
@@ -190,7 +192,7 @@ def _positions(frame: pl.DataFrame, column: str, doc_ids: pl.Series) -> pl.Serie
 def without_visitors(described: dict[str, Any]) -> dict[str, Any]:
     """A log's description is stored, and any cell but those that are counted may tell who searched."""
     columns = [
-        column | ({"examples": []} if column["role"] in ("ignore", "search_id") else {})
+        column | ({"examples": []} if column["role"] in ("ignore", "search_id", "action") else {})
         for column in described["columns"]
     ]
     return described | {"columns": columns, "first_rows": []}

@@ -95,4 +95,4 @@ def _toward_a_first_model(project: Project, role: Role, progress: Progress) -> S
 
 def _has_outgrown(project: Project, model: ModelVersion, progress: Progress) -> bool:
     wanted = min(max(int(GROWTH_SHARE * progress["judgments"]), ENOUGH_TO_TRAIN), GROWTH_AT_MOST)
-    return judged_since(project, model.created_at, wanted)
+    return judged_since(project, model.created_at, wanted, training=True)

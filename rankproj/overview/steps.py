@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from django.urls import reverse
 
-from annotations.models import Judgment
+from annotations.models import Judgment, Query
 from projects.models import Project
 
 Kind = Literal["wait", "import", "invite", "judge", "train", "duel", "promote", "read"]
@@ -32,8 +32,12 @@ def make_step(project: Project, kind: Kind, title: str, why: str, action: str, p
     return Step(kind=kind, title=title, why=why, action=action, page=address, duel=None)
 
 
-def judged_since(project: Project, moment: datetime, count: int, *, at_desk: bool = False) -> bool:
-    """Whether this many judgments have come in, duels aside. It takes as long in a project of any size."""
+def judged_since(
+    project: Project, moment: datetime, count: int, *, at_desk: bool = False, training: bool = False
+) -> bool:
+    """Whether this many judgments have come in, duels aside. It reads only the newest."""
     newest = Judgment.objects.visible(project).exclude(reason=Judgment.Reason.DUEL).order_by("-pk")
+    if training:
+        newest = newest.filter(query__split=Query.Split.TRAIN)
     rows = newest.values_list("created_at", "source")[:count]
     return sum(stored > moment and not (at_desk and source) for stored, source in rows) == count

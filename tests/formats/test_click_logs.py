@@ -45,6 +45,10 @@ def test_a_log_may_have_its_own_names_or_a_list_for_each_search(read):
     assert read(nested, unfold=["shown"]).rows("clicks") == ROWS
 
 
+def test_numbers_may_be_written_as_a_data_frame_does(read):
+    assert read(f"{HEADER}\n12.0,q,a,1E+00,1.0").rows("clicks", "search_id", "position") == [("12", 1)]
+
+
 def test_the_strongest_action_is_taken(read):
     content = f"{HEADER},add_to_cart,purchased\ns,q,a,1,1,0,0\ns,q,b,2,1,1,0\ns,q,c,3,0,0,1\ns,q,d,4,0,0,0"
     assert read(content).rows("clicks", "action") == [1, 2, 3, 0]
@@ -54,6 +58,7 @@ def test_the_strongest_action_is_taken(read):
     ("content", "cause"),
     [
         (LOG.replace("007,1", "007,0"), 'line 2, column "position": "0" is no position'),
+        (LOG.replace("007,1", "007,1.5"), '"1.5" is no position'),
         (LOG.replace("2,1", "2,0.4"), 'line 3, column "clicked": "0.4" is neither yes nor no'),
         (LOG.replace("s1,desk,b", ",desk,b"), "The search id is empty"),
         (LOG.replace("search_id", "session_id"), "no column is known to be its search_id"),

@@ -3,6 +3,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from annotations.models import Judgment
+from annotations.queue.progress import count_waiting
 from evaluation.charts import with_intervals
 from evaluation.report_page import Context, chosen, report_page
 from projects.access import MemberRequest, project_page
@@ -22,6 +24,7 @@ def clicks(request: MemberRequest, project: Project) -> Context:
         "freshness": report["freshness"],
         "chart": _attention_chart(report["attention"]),
         "choices": choices,
+        "waiting": count_waiting(project, Judgment.Reason.DOUBTED),
         "job": newest if newest and newest.status != Job.Status.DONE else None,
     }
 

@@ -145,11 +145,11 @@ def test_clicks_alone_give_a_model_and_people_decide_how_far_they_count(project,
     assert client.get(f"{API}overview/").json()["next_step"]["title"] == "Choose queries by traffic"
     add_candidates(project)
     assert client.get(f"{API}overview/").json()["next_step"]["title"] == "Train a first model on the clicks"
-    add_grades(project, HELD_OUT)
     train(project)
+    add_grades(project, HELD_OUT)
     report = client.get(f"{API}evaluation/").json()
     assert report["ndcg"] > 0.85 and not Judgment.objects.filter(query__split="train").exists()
-    assert "click" not in client.get(f"{API}overview/").json()["next_step"]["title"]
+    assert client.get(f"{API}overview/").json()["next_step"]["kind"] == "duel"
 
     found = client.get(f"{API}clicks/").json()
     assert found["weight"] == {"model": 1, "share": 1, "checked": False}
