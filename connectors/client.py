@@ -208,4 +208,4 @@ def error_text(error: Any) -> str:
         for key in ("error", "root_cause", "reason", "msg", "message", "detail"):
             if error.get(key):
                 return error_text(error[key])
-    return " ".join(str(error).split())[:_QUOTED_CHARACTERS]
+    return " ".join(str(error).replace("\0", " ").split())[:_QUOTED_CHARACTERS]

@@ -1,11 +1,10 @@
 """An engine's set-up, read and ready to search with."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-
-import orjson
 
 from connectors.client import Client
 from connectors.engines.opensearch import OpenSearch
@@ -39,12 +38,14 @@ def read_setup(searcher: Searcher) -> EngineSearch:
     engine = searcher.engine
     if QUERY not in engine.search:
         raise Refusal(f"The search needs {QUERY} where the query's text goes.")
+    if "\\u0000" in engine.search + json.dumps(engine.features):
+        raise Refusal("The search and the features may not hold the character U+0000.")
     search, features = searcher.read_search(), {}
     for name, definition in engine.features:
         if definition == FIRST_STAGE and not isinstance(searcher, SearchApi):
             features[name] = definition
         else:
-            check_placeholders(orjson.dumps(definition).decode(), f"The feature “{name}”")
+            check_placeholders(json.dumps(definition), f"The feature “{name}”")
             features[name] = searcher.read_feature(name, definition)
     return EngineSearch(engine.name, searcher.client.server.kind, search, engine.top, features)
 
