@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 # A document's fields by name: a string, a number, or a list of strings.
 Content = Mapping[str, Any]
 # Text takes some twenty times its size in memory while it is being matched.
-BATCH_CHARACTERS = 2_000_000
+BATCH_CHARACTERS = 500_000
 TITLE_NAMES = ("title", "name")
 # So that one long list leaves room for the others.
 _EMBEDDED_ITEMS = 5
