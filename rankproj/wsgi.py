@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
@@ -17,3 +18,5 @@ for name in SLOW_TO_LOAD:
 
 # What is loaded by now stays for good, so the collector need not walk it during requests.
 gc.freeze()
+# A judgment gives up the interpreter at each statement. Beside an export, it would wait 5 ms each time.
+sys.setswitchinterval(0.0005)
