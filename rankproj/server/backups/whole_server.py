@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from projects.commands import migrate_if_needed
 from projects.models import Project
@@ -79,6 +80,7 @@ def restore(path: Path) -> None:
     with _scratch() as scratch:
         unpacked = Path(scratch)
         vendor = _unpack(path, unpacked)
+        _refuse_newer(databases.applied_migrations(unpacked / DUMPS[vendor], vendor))
         if vendor != connection.vendor:
             # A backup of SQLite is laid out as a data folder.
             call_in_scratch(unpacked, migrate_if_needed)
@@ -107,6 +109,14 @@ def _unpack(path: Path, folder: Path) -> str:
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise Refusal(f"{path} is not a whole backup, so nothing was restored: {error}") from error
     return vendor
+
+
+def _refuse_newer(applied: set[tuple[str, str]]) -> None:
+    if unknown := applied - set(MigrationLoader(None).disk_migrations):
+        raise Refusal(
+            "A newer version of Tiebreak made this backup, so nothing was restored. Upgrade first. "
+            f"This version lacks the migration {'.'.join(min(unknown))}."
+        )
 
 
 def _place(file: Path, destination: Path) -> None:
