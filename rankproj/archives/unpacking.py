@@ -19,6 +19,7 @@ from projects.db.bulk import insert_rows
 from projects.jobs import RunningJob
 from projects.models import Project
 from projects.web.errors import Refusal
+from rankproj.archives.checking import check_judgments, check_models
 from rankproj.archives.ids import NO_ROW, NewIds, reserve_ids
 from rankproj.archives.people import account_for, notes_on
 from rankproj.archives.reading import Archive, Columns
@@ -83,6 +84,8 @@ class _Unpacker:
             for columns in archive.batches(table):
                 self.job.progress(done / total, str(table.model._meta.verbose_name).capitalize() + " rows")
                 done += self._insert(table, self._set_people_aside(table, self._rewritten(table, columns)))
+        check_judgments(self.project)
+        check_models(self.project)
         with self.job.publishing():
             self._add_people()
             self._reveal()
