@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,19 @@ if TYPE_CHECKING:
 _TREES_PER_CHECK = 10
 # Below this many values, waking threads costs more than they save.
 _THREADED_VALUES = 5_000_000
+
+
+@cache
+def trees_obstacle() -> str:
+    """Why trees cannot be grown on this machine, or nothing if they can."""
+    try:
+        import lightgbm  # noqa: F401
+    except OSError:
+        return (
+            "Trees need the OpenMP library, which LightGBM could not load. Install it and restart: "
+            "`brew install libomp` on a Mac, `apt install libgomp1` on Debian, `dnf install libgomp` on RHEL."
+        )
+    return ""
 
 
 @dataclass

@@ -7,6 +7,7 @@ import numpy as np
 
 from rankmath import groups
 from rankmath.fitting import cross_validation, newton
+from rankmath.fitting.boosting import trees_obstacle
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.kinds import AUTO, AUTO_KINDS, KINDS, Settings, make_learner
 from rankmath.fitting.learner import Progress, no_progress
@@ -84,7 +85,20 @@ class Validation:
 
 
 def plan_trials(settings: Settings, teacher: Dataset) -> list[Trial]:
-    """The trials for one teacher's labels, the simplest first."""
+    """The trials for one teacher's labels, the simplest first. `auto` goes on without trees if it must."""
+    trials = _wanted_trials(settings, teacher)
+    if settings.kind == AUTO and missing_trees(settings, teacher):
+        return [trial for trial in trials if KINDS[trial.kind].scorer != "trees"]
+    return trials
+
+
+def missing_trees(settings: Settings, teacher: Dataset) -> str:
+    """What to install, if these settings would try trees and this machine cannot grow them."""
+    wants_trees = any(KINDS[trial.kind].scorer == "trees" for trial in _wanted_trials(settings, teacher))
+    return trees_obstacle() if wants_trees else ""
+
+
+def _wanted_trials(settings: Settings, teacher: Dataset) -> list[Trial]:
     kinds = AUTO_KINDS if settings.kind == AUTO else (settings.kind,)
     if settings.for_export:
         # Elasticsearch and OpenSearch cannot run a network, so `auto` does not choose one.

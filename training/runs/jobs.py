@@ -1,13 +1,17 @@
 """A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and promotion."""
 
+import logging
+
 import numpy as np
 
 from annotations.data.changes import start_again_if_withdrawn
 from evaluation.held_out.reports import held_out_report
 from projects.jobs import RunningJob, job_kind, periodic
+from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
+from rankmath.fitting.kinds import AUTO
 from rankmath.fitting.training import Trials, finish
-from rankmath.fitting.trials import Trial, TrialResult, Validation, plan_trials, run_trial
+from rankmath.fitting.trials import Trial, TrialResult, Validation, missing_trees, plan_trials, run_trial
 from training.models import FinishedTrial, Run
 from training.runs.auto_promotion import challenge_promoted_model, worse_than_current
 from training.runs.options import RunOptions
@@ -30,7 +34,10 @@ def make_pair_set(job: RunningJob) -> None:
     with new_files(job.project) as store:
         with start_again_if_withdrawn(job.project):
             pair_set = build_pair_set(job, options, store)
-        trial_count = len(_all_trials(load_dataset(pair_set), options))
+        data = load_dataset(pair_set)
+        if options.kind != AUTO and (obstacle := _missing_trees(data, options)):
+            raise Refusal(obstacle)
+        trial_count = len(_all_trials(data, options))
         with job.publishing():
             pair_set.save()
             Run.objects.filter(pk=run.pk).update(pair_set=pair_set)
@@ -79,9 +86,16 @@ def make_model(job: RunningJob) -> None:
     with new_files(job.project) as store:
         with start_again_if_withdrawn(job.project):
             version, rankings = prepare_model(job, run, fit, data, store)
+        if obstacle := _missing_trees(data, options):
+            version.details["warning"] = f"No trees were tried, and they often rank best. {obstacle}"
+            logging.getLogger(__name__).warning(version.details["warning"])
         with job.publishing():
             publish_model(version, rankings)
             job.then("evaluate")
+
+
+def _missing_trees(data: Dataset, options: RunOptions) -> str:
+    return max((missing_trees(options, teacher) for teacher in data.teachers().values()), default="")
 
 
 def _all_trials(data: Dataset, options: RunOptions) -> list[tuple[Dataset, Trial]]:
