@@ -5,12 +5,13 @@ x-tiebreak: &tiebreak
   build: .
   init: true
   restart: unless-stopped
-  # The search engines and models that may be called, and their keys.
-  env_file: [{path: servers.env, required: false}]
+  # Any setting, and the search engines and models that may be called, with their keys.
+  env_file: [{path: .env, required: false}, {path: servers.env, required: false}]
   environment:
     DATABASE_URL: postgresql://tiebreak@postgres/tiebreak
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
     REDIS_URL: redis://redis:6379/0
+    TIEBREAK_DATA_DIR: /data
     TIEBREAK_PUBLIC_URL: ${TIEBREAK_PUBLIC_URL:-}
     TIEBREAK_TIME_ZONE: ${TIEBREAK_TIME_ZONE:-UTC}
   volumes:
@@ -56,6 +57,8 @@ services:
 
   postgres:
     image: postgres:17
+    # Parallel queries outgrow Docker's 64 MB.
+    shm_size: 1gb
     restart: unless-stopped
     environment:
       POSTGRES_USER: tiebreak

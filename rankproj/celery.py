@@ -1,9 +1,16 @@
+import os
+import ssl
+
 from celery import Celery
 from django.conf import settings
 from django.db import connections
 
 from projects.jobs.dispatch import TASK_NAME
 from projects.jobs.runner import run_job
+
+# Celery lets these overrule its configuration, and they belong to some other program on the machine.
+for name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[name]
 
 app = Celery("tiebreak", broker=settings.REDIS_URL or "memory://localhost/", fixups=[])
 app.conf.update(
@@ -28,6 +35,9 @@ if settings.REDIS_URL:
     )
 else:
     app.conf.update(worker_prefetch_multiplier=0, broker_transport_options={"polling_interval": 0.05})
+if settings.REDIS_URL.lower().startswith("rediss:"):
+    # Celery's default is to trust any certificate. Options in the address take the place of this one.
+    app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 
 @app.task(name=TASK_NAME)

@@ -98,7 +98,10 @@ if database["ENGINE"].endswith("sqlite3"):
         # A transaction that starts as a reader fails at once, without waiting, when it later needs to write.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
+        # On a Mac, a plain fsync leaves a commit in the drive's cache.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-32000"
+        ),
     }
 else:
     # Affects only what runs under `projects.db.prepared`.

@@ -27,7 +27,7 @@ from rankproj.server.bodies import IN_MEMORY_BYTES, Reply, spool
 UPLOAD_PAUSE_SECONDS, DOWNLOAD_PAUSE_SECONDS = 120, 900
 
 # Judging has threads of its own, so that it waits for no report, and exports, so that nothing waits for them.
-_JUDGING, _EXPORTING, _OTHER = ThreadPoolExecutor(2), ThreadPoolExecutor(2), ThreadPoolExecutor(3)
+_JUDGING, _EXPORTING, _OTHER = ThreadPoolExecutor(2), ThreadPoolExecutor(1), ThreadPoolExecutor(3)
 _JUDGING_REQUEST = re.compile(r"POST /api/v1/projects/[^/]+/(assignments|judgments)/$|\w+ /(healthz|readyz)$")
 _EXPORTING_REQUEST = re.compile(r"GET /.+/exports/[^/]+/$")
 

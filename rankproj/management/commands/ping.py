@@ -1,10 +1,12 @@
 from typing import Any
 
 from django.conf import settings
-from redis import Redis, RedisError
+from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from projects.commands import TiebreakCommand
 from projects.web.errors import Refusal
+from rankproj.celery import app
 
 
 class Command(TiebreakCommand):
@@ -14,7 +16,8 @@ class Command(TiebreakCommand):
         # Every command has read the database by now, to see whether it needs migrating.
         if settings.REDIS_URL:
             try:
-                Redis.from_url(settings.REDIS_URL, socket_timeout=5, retry=None).ping()
-            except RedisError as error:
+                with app.connection_for_write() as broker:
+                    broker.ensure_connection(max_retries=0)
+            except (OperationalError, RedisError) as error:
                 raise Refusal(f"Redis does not answer: {error}") from None
         self.stdout.write("ok")

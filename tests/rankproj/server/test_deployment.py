@@ -20,6 +20,11 @@ def test_every_service_is_checked_and_none_has_a_default_secret():
     assert [port[:10] for service in SERVICES.values() for port in service.get("ports", [])] == ["127.0.0.1:"]
 
 
+def test_settings_in_the_env_file_reach_every_service_and_postgresql_has_shared_memory():
+    assert all(".env" in [file["path"] for file in service["env_file"]] for service in OURS.values())
+    assert SERVICES["postgres"]["shm_size"] == "1gb"
+
+
 def test_two_workers_share_one_run(site, postgres, redis):
     site.env.update(DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url)
 
