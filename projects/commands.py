@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -14,6 +14,9 @@ from filelock import FileLock
 from projects.models import Project
 from projects.web.errors import Refusal
 from projects.web.json import to_json
+
+if TYPE_CHECKING:
+    from tiebreak import Client
 
 
 def make_data_folder() -> None:
@@ -40,6 +43,8 @@ class TiebreakCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            if os.environ.get("TIEBREAK_URL") and options.get("project"):
+                return self._execute_remotely(options)
             if self.uses_database:
                 migrate_if_needed()
             return super().execute(*args, **options)
@@ -55,6 +60,21 @@ class TiebreakCommand(BaseCommand):
             raise CommandError(f"The database failed: {error}") from error
         except KeyboardInterrupt:
             raise CommandError("Stopped.", returncode=130) from None
+
+    def _execute_remotely(self, options: dict[str, Any]) -> None:
+        from tiebreak import Client, TiebreakError  # Its HTTP library would slow every command's start.
+
+        try:
+            with Client(options["project"]) as client:
+                self.handle_remotely(client, **options)
+        except TiebreakError as error:
+            raise Refusal(str(error)) from error
+
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        """What `handle` does, through the API of the server that TIEBREAK_URL names."""
+        raise Refusal(
+            "TIEBREAK_URL is set, and this command works only on the server's own machine. Unset it."
+        )
 
     def run_from_argv(self, argv: list[str]) -> None:
         self._called_from_command_line = True

@@ -44,14 +44,6 @@ def explanation(duel: Duel) -> str:
     return " ".join(filter(None, sentences))
 
 
-def as_text(duel: Duel) -> str:
-    figures = (
-        f"Duel {duel.pk}: {duel.outcome}. Lead {duel.lead:+.3f} ({duel.low:+.3f} to {duel.high:+.3f}), "
-        f"from {duel.judgments:,} judgments on {duel.queries:,} queries."
-    )
-    return "\n".join([headline(duel), explanation(duel), figures])
-
-
 def _names(duel: Duel) -> tuple[str, str]:
     return f"“{duel.ranking_name}”", f"“{duel.against_name}”"
 

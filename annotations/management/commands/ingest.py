@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
@@ -15,6 +15,9 @@ from projects.creation import ensure_project
 from projects.models import Project
 from projects.web.errors import Refusal
 
+if TYPE_CHECKING:
+    from tiebreak import Client
+
 
 class Command(TiebreakCommand):
     help = "Import files, all or nothing, making the project if need be."
@@ -28,34 +31,59 @@ class Command(TiebreakCommand):
         flags.add_to(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            mapping = Mapping(**options["mapping"])
-        except ValueError as error:
-            raise Refusal(str(error)) from None
-        for path in options["files"]:
-            if not path.is_file():
-                raise Refusal(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+        mapping = _checked_mapping(options)
         is_new = not Project.objects.filter(slug=options["project"]).exists()
         project = ensure_project(options["project"])
         try:
             source = import_files(project, options["files"], mapping, dry_run=options["dry_run"])
-            self._print(source, options["json"])
+            self._print(ImportDetailSerializer(source).data, options)
         except Refusal as refusal:
-            raise Refusal("\n".join([str(refusal), *flags.advice(refusal.remedies)])) from None
+            raise _with_advice(refusal, refusal.remedies) from None
         finally:
             if is_new:
                 _remove_if_empty(project)
 
-    def _print(self, source: Import, as_json: bool) -> None:
-        if as_json:
-            self.print_json(ImportDetailSerializer(source).data)
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        from tiebreak import TiebreakError
+
+        _checked_mapping(options)
+        is_new = client.create()
+        try:
+            self._print(
+                client.ingest(*options["files"], dry_run=options["dry_run"], **options["mapping"]), options
+            )
+        except TiebreakError as error:
+            raise _with_advice(error, error.remedies) from None
+        finally:
+            if is_new and all(one["status"] in ENDED_UNPUBLISHED for one in client.every("imports/")):
+                client.delete(client.project)
+
+    def _print(self, shown: dict[str, Any], options: dict[str, Any]) -> None:
+        """`shown` is the import as the API gives it."""
+        if options["json"]:
+            self.print_json(shown)
             return
+        source = Import(tables=shown["tables"], dry_run=shown["dry_run"], summary=shown)
         lines = [line for table in source.tables for line in summary.table_lines(table)]
         done = "Would import" if source.dry_run else "Imported"
-        lines += [f"{done} into {source.project.slug}: {summary.sentence(source)}.", *source.summary["notes"]]
+        lines += [f"{done} into {options['project']}: {summary.sentence(source)}.", *source.summary["notes"]]
         if source.summary["counts"]["changed_after_judging"] and not source.dry_run:
             lines.append("To have the changed candidates judged again, open this import under Data, Imports.")
         self.stdout.write("\n".join(lines))
+
+
+def _checked_mapping(options: dict[str, Any]) -> Mapping:
+    for path in options["files"]:
+        if not path.is_file():
+            raise Refusal(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+    try:
+        return Mapping(**options["mapping"])
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+
+def _with_advice(error: Exception, remedies: list[dict[str, Any]]) -> Refusal:
+    return Refusal("\n".join([str(error), *flags.advice(remedies)]))
 
 
 def _remove_if_empty(project: Project) -> None:

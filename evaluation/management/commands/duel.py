@@ -1,20 +1,24 @@
 import time
 from argparse import ArgumentParser
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from annotations.data.changes import finish_rescoring
 from evaluation.duels.choices import DuelChoices
 from evaluation.duels.following import find_duel, stop
 from evaluation.duels.report import report_of
 from evaluation.duels.starting import open_duels, start_duel
-from evaluation.duels.wording import as_text
 from evaluation.models import Duel
 from evaluation.report_page import chosen
 from projects.commands import TiebreakCommand
 from projects.models import Project
 from projects.web.errors import Refusal
 
+if TYPE_CHECKING:
+    from tiebreak import Client
+
 SECONDS_BETWEEN_LOOKS = 2
+NO_OPEN_DUEL = "These rankings have no open duel."
 
 
 def outcomes(text: str) -> list[str]:
@@ -47,9 +51,7 @@ class Command(TiebreakCommand):
         parser.add_argument("--json", action="store_true", help="print what the API returns")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = self.project(options["project"])
-        given = {name: options[name] for name in DuelChoices().get_fields() if options[name] is not None}
-        choices = chosen(DuelChoices, given)
+        project, choices = self.project(options["project"]), _choices(options)
         if options["stop"]:
             duel = self._stop(project, choices)
         else:
@@ -57,18 +59,35 @@ class Command(TiebreakCommand):
             duel, _ = start_duel(project, **choices, draw_here=True)
         if options["wait"]:
             duel = self._wait_for(duel)
+        self._conclude(report_of(duel), options)
 
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        choices = _choices(options)
+        duel = (
+            _stop_remotely(client, choices)
+            if options["stop"]
+            else client.duel(**choices, wait=options["wait"])
+        )
+        self._conclude(duel, options)
+
+    def _conclude(self, duel: Mapping[str, Any], options: dict[str, Any]) -> None:
+        """`duel` is as the API gives it."""
         if options["json"]:
-            self.print_json(report_of(duel))
+            self.print_json(duel)
         else:
-            self.stdout.write(as_text(duel))
-        if duel.outcome in options["fail_if"]:
-            raise Refusal(f"The duel's outcome is “{duel.outcome}”.")
+            lead = "{:+.3f} ({:+.3f} to {:+.3f})".format(duel["lead"], *duel["lead_ci"])
+            self.stdout.write(
+                f"{duel['verdict']}\n{duel['explanation']}\n"
+                f"Duel {duel['id']}: {duel['outcome']}. Lead {lead}, "
+                f"from {duel['judgments']:,} judgments on {duel['queries']:,} queries."
+            )
+        if duel["outcome"] in options["fail_if"]:
+            raise Refusal(f"The duel's outcome is “{duel['outcome']}”.")
 
     def _stop(self, project: Project, choices: dict[str, Any]) -> Duel:
         stopped = [stop(find_duel(project, duel.pk)) for duel in open_duels(project, **choices)]
         if not stopped:
-            raise Refusal("These rankings have no open duel.")
+            raise Refusal(NO_OPEN_DUEL)
         return stopped[0]
 
     def _wait_for(self, duel: Duel) -> Duel:
@@ -80,3 +99,21 @@ class Command(TiebreakCommand):
             time.sleep(SECONDS_BETWEEN_LOOKS)
             duel = find_duel(duel.project, duel.pk)
         return duel
+
+
+def _choices(options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: options[name] for name in DuelChoices().get_fields() if options[name] is not None}
+    return chosen(DuelChoices, given)
+
+
+def _stop_remotely(client: "Client", choices: dict[str, Any]) -> dict[str, Any]:
+    current = (one["name"] for one in client.every("rankings/") if one["current"])
+    wanted = choices | {
+        "against": choices.get("against") or next(current, None),
+        "outcome": Duel.Outcome.OPEN,
+    }
+    matching = [duel for duel in client.every("duels/") if wanted.items() <= duel.items()]
+    if not matching:
+        raise Refusal(NO_OPEN_DUEL)
+    stopped = [client.post(f"duels/{duel['id']}/stop/") for duel in matching]
+    return stopped[0]

@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from annotations.data.changes import finish_rescoring
 from projects.commands import TiebreakCommand
@@ -13,6 +13,9 @@ from projects.web.errors import Refusal
 from rankproj.archives.storing import newest_archive, start_archive
 from rankproj.exports.catalogue import EXPORTS, open_export
 from rankproj.whole_files import whole_file
+
+if TYPE_CHECKING:
+    from tiebreak import Client
 
 OPTIONS = ("format", "split", "counted", "model", "ranking", "min_margin")
 
@@ -43,14 +46,12 @@ class Command(TiebreakCommand):
         )
 
     def handle(self, *, project: str, what: str, output: Path | None, **options: Any) -> None:
-        found, asked = self.project(project), {name: options[name] for name in OPTIONS}
+        found, asked = self.project(project), _asked(what, output, options)
         if what == "archive":
-            self._archive(found, output, asked)
+            self._archive(found, output)
             return
         if what == "run":
             finish_rescoring(found)
-        if output and (suffix := output.suffix[1:].lower()) in EXPORTS[what].formats:
-            asked["format"] = asked["format"] or suffix
         with _destination(output, binary=asked["format"] == "onnx") as file:
             stream = open_export(found, what, asked)
             with closing(stream.chunks):
@@ -59,15 +60,32 @@ class Command(TiebreakCommand):
         for note in stream.notes:
             self.stderr.write(note, style_func=str)
 
-    def _archive(self, project: Project, output: Path | None, asked: dict[str, Any]) -> None:
-        if extra := [name for name, value in asked.items() if value and value != "zip"]:
-            raise Refusal(f"An archive is a zip of the whole project, and takes no “{extra[0]}”.")
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        what, output = options["what"], options["output"]
+        asked = _asked(what, output, options)
+        with _destination(output, binary=what == "archive" or asked["format"] == "onnx") as file:
+            note = client.export(what, file, **asked)
+            file.flush()
+        if note:
+            self.stderr.write(note, style_func=str)
+
+    def _archive(self, project: Project, output: Path | None) -> None:
         with _destination(output, binary=True) as file:
             with running_jobs_here():
                 start_archive(project)
             with newest_archive(project)[0].open("rb") as archive:
                 shutil.copyfileobj(archive, file)
             file.flush()
+
+
+def _asked(what: str, output: Path | None, options: dict[str, Any]) -> dict[str, Any]:
+    asked = {name: options[name] for name in OPTIONS}
+    if what == "archive":
+        if extra := [name for name, value in asked.items() if value and value != "zip"]:
+            raise Refusal(f"An archive is a zip of the whole project, and takes no “{extra[0]}”.")
+    elif output and (suffix := output.suffix[1:].lower()) in EXPORTS[what].formats:
+        asked["format"] = asked["format"] or suffix
+    return asked
 
 
 def _destination(output: Path | None, *, binary: bool) -> AbstractContextManager[BinaryIO]:

@@ -1,5 +1,5 @@
 from argparse import ArgumentParser
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from annotations.models import Ranking
 from evaluation.held_out.relevance import Source
@@ -9,6 +9,11 @@ from projects.commands import TiebreakCommand
 from projects.models import Project
 from projects.web.errors import Refusal
 from training.runs.versions import find_model, versions_of
+
+if TYPE_CHECKING:
+    from tiebreak import Client
+
+NO_RANKING = "There is no model or other ranking yet. Train a model, or import a run."
 
 
 class Command(TiebreakCommand):
@@ -32,13 +37,24 @@ class Command(TiebreakCommand):
         named = options["ranking"] if model is None else find_model(found, model).ranking
         ranking = Rankings(found).find(named)
         if not ranking.pk and not named:
-            raise Refusal("There is no model or other ranking yet. Train a model, or import a run.")
+            raise Refusal(NO_RANKING)
         self.print_report(found, ranking, options["json"], k=k, source=options["source"])
+
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        named = options["ranking"]
+        if options["model"] is not None:
+            named = client.get(f"models/{options['model']}/")["ranking"]
+        report = client.report(named, k=options["k"], source=options["source"])
+        if not report["id"] and not named:
+            raise Refusal(NO_RANKING)
+        self.show(report, options["json"])
 
     def print_report(self, project: Project, ranking: Ranking | None, as_json: bool, **settings: Any) -> None:
         for version in versions_of(project).filter(ranking=ranking, converged=False):
             self.stderr.write(f"The fit of model {version.number} did not converge.")
-        report = held_out_report(project, ranking, **settings)
+        self.show(held_out_report(project, ranking, **settings), as_json)
+
+    def show(self, report: Any, as_json: bool) -> None:
         if as_json:
             self.print_json(report)
         else:

@@ -1,5 +1,5 @@
 from argparse import SUPPRESS, ArgumentParser
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from projects.jobs.inline import running_jobs_here
 from training.management.commands import report
@@ -9,6 +9,9 @@ from training.runs.starting import start_run
 from training.runs.versions import promoted_model
 from training.serving.exports import obstacle
 from training.serving.served import load_model
+
+if TYPE_CHECKING:
+    from tiebreak import Client
 
 
 class Command(report.Command):
@@ -43,6 +46,16 @@ class Command(report.Command):
         version = ModelVersion.objects.get(run=run)
         self.stderr.write(_account(version), style_func=str)
         self.print_report(run.project, version.ranking, options["json"])
+
+    def handle_remotely(self, client: "Client", **options: Any) -> None:
+        model = client.train(**{name: options[name] for name in LABELS if name in options})
+        sentences = [
+            f"{model['name']} ({model['kind']}) is {'' if model['promoted'] else 'not '}promoted.",
+            model["promotion_verdict"],
+            not model["converged"] and "Its fit did not converge.",
+        ]
+        self.stderr.write(" ".join(filter(None, sentences)), style_func=str)
+        self.show(client.report(model["ranking"]), options["json"])
 
 
 def _account(version: ModelVersion) -> str:
