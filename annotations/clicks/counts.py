@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from projects.version import CODE_VERSION
 
 # Deeper results count as shown here.
 DEEPEST = 100
-ROWS_IN_HAND = 1_000_000
+ROWS_IN_HAND = 300_000
 _SEARCH, _CELL = ["search", "query_key"], ["query_key", "doc_id", "position"]
 _DONE = {"shown": Action.NONE, "clicks": Action.CLICK, "carts": Action.CART, "purchases": Action.PURCHASE}
 
@@ -34,7 +34,7 @@ def load_counts(project: Project) -> Counts | None:
     sources = sorted(ClickBlock.objects.visible(project).values_list("source", flat=True).distinct())
     if not sources:
         return None
-    identity = {"project": project, "kind": "click_counts", "key": ""}
+    identity: dict[str, Any] = {"project": project, "kind": "click_counts", "key": ""}
     stamp = hashlib.sha256(f"{CODE_VERSION} {sources}".encode()).hexdigest()
     if stored := StoredReport.objects.filter(stamp=stamp, **identity).first():
         with np.load(io.BytesIO(stored.content)) as parts:
