@@ -21,7 +21,7 @@ def movies_in(kind: str, folder: Path) -> Iterator[Any]:
     scratch = real_engines.new_folder()
     try:
         address = os.environ.get(f"TEST_{kind.upper()}") or real_engines.STARTERS[kind](
-            scratch, java_options=""
+            scratch, java_options="-Xms1g -Xmx1g"
         )
         index = f"movies-{uuid.uuid4().hex[:8]}"
         with gzip.open(folder / "corpus.jsonl.gz") as lines:

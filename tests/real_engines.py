@@ -20,7 +20,7 @@ from tests.harness import IS_ROOT, MissingProgram, free_port, skip_if_missing, w
 
 PROGRAMS = Path(os.environ.get("TEST_PROGRAMS") or Path(__file__).parents[1] / ".programs")
 INSTALL = ".ci/conda-install engines apache-solr=9.10.1 opensearch=3.5.0 openjdk=21"
-# For a short life: the optimising compiler and the default collector cost more than they give back.
+# In so short a life, the optimising compiler costs more than it gives back.
 SHORT_LIVED = "-XX:TieredStopAtLevel=1"
 _JAVA = PROGRAMS / "engines/lib/jvm"
 _LTR_CONFIG = """
