@@ -7,11 +7,15 @@ from annotations.models import Field
 from projects.jobs import enqueue
 
 
+def hit_of(doc_id, score, *rest):
+    return Hit(doc_id, float(score), *rest)
+
+
 @import_job("search_for_a_test")
 def search(job):
     found = job.params["found"]
     queries = queries_to_search(job.project).items()
-    results = ((pk, [Hit(*hit) for hit in found[text]]) for pk, text in queries if text in found)
+    results = ((pk, [hit_of(*hit) for hit in found[text]]) for pk, text in queries if text in found)
     import_results(job, job.params["name"], results, notes=["A note."])
 
 
@@ -53,7 +57,7 @@ def test_a_result_replaces_its_querys_list_until_it_is_withdrawn(bring, view, wi
 
 @pytest.mark.parametrize(
     ("hits", "error"),
-    [([], "No query found"), ([["a", 2], ["", 1]], "A result has the id"), ([["a", None]], "The result")],
+    [([], "No query found"), ([["a", 2], ["", 1]], "A result has the id"), ([["a", "nan"]], "The result")],
 )
 def test_unusable_results_import_nothing(bring, view, hits, error):
     source = bring(desk=hits)
