@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
@@ -38,8 +40,10 @@ def judges(request: MemberRequest, project: Project) -> HttpResponse:
 def judge(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
     found = get_object_or_404(project.judges, pk=pk)
     if request.method == "POST":
-        start_run(found, **chosen(NewRun, request.POST), user=request.user)
-        return redirect(request.get_full_path())
+        if "estimate" not in request.POST:
+            start_run(found, **chosen(NewRun, request.POST), user=request.user)
+        given = {name: request.POST[name] for name in RunChoices().fields if request.POST.get(name)}
+        return redirect(f"{request.path}?{urlencode(given)}")
     options, runs = chosen(RunChoices, request.GET), list(found.runs.order_by("-pk")[:RUNS_SHOWN])
     trial = found.runs.filter(trial=True).exclude(digests=[]).order_by("pk").last()
     context: Context = {

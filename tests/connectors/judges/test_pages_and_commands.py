@@ -39,9 +39,9 @@ def test_by_page(lists, model, engineer, pages_as, run_jobs):
     assert "A run sends 60 requests" in page.text
     assert "Trying it" in pages.post(url, {"trial": "true"}, follow=True).text
     run_jobs()
-    text = pages.get(url + "?count=12&duel=").text
+    text = pages.post(url, {"count": 12, "duel": "", "estimate": "true"}, follow=True).text
     assert "&lt;b&gt;First" in text and text.count("The order changed its answer") == 10
-    assert "Run 4 requests" in text
+    assert "A run sends 4 requests" in text
     pages.post(url, {"count": 12})
     run_jobs()
     assert (Judgment.objects.count(), JudgeRun.objects.filter(status="done").count()) == (24, 2)
