@@ -102,7 +102,12 @@ def blend(data: Dataset, people: People | None, sources: dict[int, Part], settin
     strength = validation.answers / (validation.answers + trust.HALFWAY_ANSWERS)
     own_prior = (trust.PEOPLE_PRIOR[0] * strength, trust.PEOPLE_PRIOR[1])
     trusted = trust.trust(columns.astype(np.float64), answers, np.array([own_prior, *priors]))
-    trusted = trust.settled(trusted)
+    # A judge's own labels show far sooner than its model does that it is no fluke. Those of clicks do not,
+    # since they agree with people wherever the order that was shown does.
+    proven = np.zeros(len(trusted), dtype=bool)
+    for place, source in enumerate((data.sources[number] for number in sources), 1):
+        proven[place] = source.kind == "judge" and trust.is_borne_out(source.grades, data.pairs)
+    trusted = trust.settled(trusted, proven)
     trusted[0] = max(trusted[0], _LEAST_FOR_PEOPLE) if trusted[1:].any() else unit
 
     parts = [people.part, *weak]

@@ -17,6 +17,8 @@ PEOPLE_PRIOR, SOURCE_PRIOR, RANKING_PRIOR = (0.35, 25.0), (0.15, 10.0), (0.07, 3
 HALFWAY_ANSWERS = 15
 # A part with less than this share would only slow the ranker down.
 _LEAST_SHARE = 0.04
+# In standard errors.
+_BEYOND_LUCK = 2.0
 
 
 def trust(scores: np.ndarray, answers: Pairs, priors: np.ndarray) -> np.ndarray:
@@ -39,17 +41,25 @@ def trust(scores: np.ndarray, answers: Pairs, priors: np.ndarray) -> np.ndarray:
     return multiples
 
 
-def settled(multiples: np.ndarray) -> np.ndarray:
-    """`multiples`, people's first, with the rest shrunk again by as far as they fall short of people's.
+def settled(multiples: np.ndarray, proven: np.ndarray) -> np.ndarray:
+    """`multiples`, people's first, with the unproven shrunk again by as far as they fall short of the rest.
 
     A small multiple is as often luck as not, and luck is never negative here. The total stays the same.
     """
-    weak = multiples[1:].sum()
-    if not 0 < weak < multiples[0]:
+    doubtful = ~proven & (np.arange(len(multiples)) > 0)
+    weak, firm = multiples[doubtful].sum(), multiples[~doubtful].sum()
+    if not 0 < weak < firm:
         return multiples
-    rest = multiples[1:] * weak / multiples[0]
-    rest[rest < _LEAST_SHARE * multiples.sum()] = 0
-    return np.array([multiples.sum() - rest.sum(), *rest])
+    shrunk = np.where(doubtful, multiples * weak / firm, multiples)
+    shrunk[doubtful & (shrunk < _LEAST_SHARE * multiples.sum())] = 0
+    shrunk[0] += multiples.sum() - shrunk.sum()
+    return shrunk
+
+
+def is_borne_out(grades: np.ndarray, answers: Pairs) -> bool:
+    """Whether a source's own labels side with people more than luck would, on the pairs that both know."""
+    support = answers.weight * (answers.target - 0.5) * np.sign(grades[answers.a] - grades[answers.b])
+    return bool(np.nansum(support) > _BEYOND_LUCK * np.sqrt(np.nansum(support**2)))
 
 
 def agreement(scores: np.ndarray, answers: Pairs) -> float | None:

@@ -9,7 +9,8 @@ from evaluation.agreement.audits import start_audit
 from evaluation.agreement.report import agreement_report
 from evaluation.held_out.systems import systems_report
 from evaluation.models import AuditItem
-from tests.building import add_judgment, add_query, annotator_named
+from tests.building import add_graded_queries, add_judgment, add_query, annotator_named
+from tests.training.shop import train
 
 Reason = Judgment.Reason
 
@@ -110,3 +111,13 @@ def test_a_system_that_wins_by_length_alone_is_even_at_equal_length(project):
     wordy = report["systems"][0]
     assert (report["longer_wins"]["mean"], wordy["system"], wordy["win_rate"]) == (1, "wordy", 0.625)
     assert wordy["at_equal_length"] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.slow
+def test_it_says_how_much_a_judge_counts_in_the_newest_model(project):
+    judge = annotator_named(project, "llm", is_model=True)
+    add_graded_queries(project, queries=9)
+    Judgment.objects.update(annotator=judge)
+    assert row_of(project)["share"] is None
+    train(project)
+    assert row_of(project)["share"] == 1

@@ -181,6 +181,16 @@ def test_trust_is_the_most_probable_choice_of_multiples(seed):
 
 
 def test_slight_support_is_shrunk_again_and_strong_support_is_not():
-    assert trust.settled(np.array([0.8, 0.4, 0.0])) == pytest.approx([1.0, 0.2, 0.0])
-    assert trust.settled(np.array([0.9, 0.1])) == pytest.approx([1.0, 0.0])
-    assert trust.settled(np.array([0.3, 0.2, 0.5])) == pytest.approx([0.3, 0.2, 0.5])
+    def settled(*multiples, proven=()):
+        return trust.settled(np.array(multiples), np.isin(np.arange(len(multiples)), proven))
+
+    assert settled(0.8, 0.4, 0.0) == pytest.approx([1.0, 0.2, 0.0])
+    assert settled(0.9, 0.1) == pytest.approx([1.0, 0.0])
+    assert settled(0.3, 0.2, 0.5) == pytest.approx([0.3, 0.2, 0.5])
+    assert settled(0.6, 0.2, 0.4, proven=[1]) == pytest.approx([0.8, 0.2, 0.2])
+
+
+def test_only_labels_that_side_with_people_are_borne_out():
+    answers, noise = votes(TRAIN.grades, 50), np.random.default_rng(0).normal(size=len(TRAIN.grades))
+    assert trust.is_borne_out(TRAIN.grades + noise / 2, answers)
+    assert not any(trust.is_borne_out(grades, answers) for grades in (noise, -TRAIN.grades, noise * np.nan))
