@@ -42,7 +42,7 @@ def judge(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
     if request.method == "POST":
         if "estimate" not in request.POST:
             start_run(found, **chosen(NewRun, request.POST), user=request.user)
-        given = {name: request.POST[name] for name in RunChoices().fields if request.POST.get(name)}
+        given = {name: value for name, value in request.POST.items() if value and name in RunChoices().fields}
         return redirect(f"{request.path}?{urlencode(given)}")
     options, runs = chosen(RunChoices, request.GET), list(found.runs.order_by("-pk")[:RUNS_SHOWN])
     trial = found.runs.filter(trial=True).exclude(digests=[]).order_by("pk").last()

@@ -21,10 +21,11 @@ class Command(TiebreakCommand):
         parser.add_argument("name", help="the judge's name")
         new = parser.add_argument_group("to add the judge")
         for name in ("server", "model"):
-            new.add_argument(f"--{name}", help=JudgeSerializer().fields[name].help_text)
+            new.add_argument(f"--{name}", help=str(JudgeSerializer().fields[name].help_text))
         new.add_argument("--task", choices=Judge.Task.values, help="by default, pairs")
         step = parser.add_mutually_exclusive_group()
-        step.add_argument("--try", dest="trial", action="store_true", help=NewRun().fields["trial"].help_text)
+        trial = str(NewRun().fields["trial"].help_text)
+        step.add_argument("--try", dest="trial", action="store_true", help=trial)
         step.add_argument("--run", action="store_true", help="send the requests, and record the answers")
         for name, field in RunChoices().fields.items():
             default = f" By default, {field.default:,}." if isinstance(field.default, int) else ""

@@ -15,7 +15,7 @@ class Command(TiebreakCommand):
         parser.add_argument("project")
         parser.add_argument("judge", help="its name, as `tiebreak agreement` lists it")
         sample = AuditChoices().fields["sample"]
-        parser.add_argument("--sample", metavar="N", default=sample.default, help=sample.help_text)
+        parser.add_argument("--sample", metavar="N", default=sample.default, help=str(sample.help_text))
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.project(options["project"])
