@@ -14,7 +14,6 @@ from annotations.models import Document, Judgment, Question
 from connectors.judges.starting import estimate
 from evaluation.agreement.report import agreement_report
 from evaluation.duels.following import find_duel
-from evaluation.duels.model_views import model_views
 from evaluation.duels.starting import start_duel
 from tests.building import add_query
 from tests.connectors.judges.chat_models import completion, shown, truthful
@@ -167,12 +166,14 @@ def test_windows_bring_the_best_to_the_top_of_a_ranking(project, model, run):
     assert visible_rankings(project).get() == ranking
 
 
-def test_its_ranking_can_duel_and_its_view_decides_nothing(project, lists, model, run):
+def test_its_ranking_can_duel_and_its_view_decides_nothing(project, lists, model, run, engineer, pages_as):
     add_run(project, "engine", noise=50)
     run("lists")
     duel, _ = start_duel(project, "lists (model judge)")
     run(duel=duel.pk)
-    view = model_views(find_duel(project, duel.pk))[-1]
+    client = pages_as(engineer)
+    assert "Not the verdict" in client.get(f"/p/shop/duels/{duel.pk}/").text
+    view = client.get(f"/api/v1/projects/shop/duels/{duel.pk}/models/").json()["models"][-1]
     assert view["name"] == "pairs" and view["lead"] > 0.5
     assert (find_duel(project, duel.pk).outcome, find_duel(project, duel.pk).judgments) == ("open", 0)
     assert "engine" not in json.dumps([request.json for request in model.requests])
