@@ -161,14 +161,19 @@ def _flagged(project: Project, flag: str) -> list[int]:
 
 def labels_stamp(project: Project) -> str:
     """Changes whenever what counts may have changed, so a stored figure can tell that it is stale."""
+    return labels_stamps(Project.including_hidden.filter(pk=project.pk))[project.pk]
+
+
+def labels_stamps(projects: QuerySet[Project]) -> dict[int, str]:
+    """For any number of projects in one query, by primary key."""
     # On PostgreSQL a lower id can be committed after a higher one, but never by one annotator, whose answers
     # take turns. Imported answers raise the revision.
-    writers = Annotator.objects.filter(Q(user__isnull=False) | Q(is_model=True), project=project)
+    writers = Annotator.objects.filter(Q(user__isnull=False) | Q(is_model=True), project=OuterRef("pk"))
     newest_of_each = writers.values("project").annotate(total=Sum(_newest_judgment("annotator_id")))
-    state = Project.objects.values_list(
-        "revision", _newest_judgment("project_id"), Subquery(newest_of_each.values("total"))
+    state = projects.values_list(
+        "pk", "revision", _newest_judgment("project_id"), Subquery(newest_of_each.values("total"))
     )
-    return "{}.{}-{}".format(*state.get(pk=project.pk))
+    return {pk: "{}.{}-{}".format(*parts) for pk, *parts in state}
 
 
 def _newest_judgment(owner: str) -> Subquery:

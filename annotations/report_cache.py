@@ -14,7 +14,7 @@ import orjson
 from django.conf import settings
 from django.utils import timezone
 
-from annotations.data.changes import Unscored, finish_rescoring, rescoring_job, start_again_if_withdrawn
+from annotations.data.changes import Unscored, once_scored, rescoring_job, start_again_if_withdrawn
 from annotations.labels import labels_stamp
 from annotations.models import Candidate, Judgment, StoredReport
 from projects.configuration import SETTINGS
@@ -96,10 +96,8 @@ class ReportKind:
         row = StoredReport.objects.filter(**identity).first() or StoredReport(**identity)
         if row.stamp == stamp:
             return Figures(row, current=True)
-        while wait:
-            finish_rescoring(project)
-            with suppress(Unscored):
-                return self._computed(identity, choices)
+        if wait:
+            return once_scored(project, lambda: self._computed(identity, choices))
         job = row.job
         if not self.slow and self.is_quick(project):
             with suppress(Unscored):

@@ -2,12 +2,15 @@
 
 A model's or a baseline's ranking is *behind* from a change until a `rescore` job has scored what changed.
 Nobody is given its scores meanwhile, since a candidate with no score would pass for one that it omits.
+A *shelved* ranking stays behind until someone asks for it.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.utils import timezone
 
 from annotations.models import CandidateChange, Import, Ranking
 from projects.jobs import StartAgain, enqueue
@@ -19,11 +22,14 @@ from projects.web.errors import Refusal
 RESCORE = "rescore"
 _NO_BEARING_ON_SCORES = {"judgments", "annotators", "searches", "logged_rows"}
 
+Result = TypeVar("Result")
+
 
 class Unscored(Refusal):
     def __init__(self, ranking: Ranking) -> None:
         message = f"{ranking.name} has yet to score new or changed candidates. Ask again in a minute."
         super().__init__(message, code="unscored", status=409)
+        self.ranking = ranking
 
 
 def note_import(source: Import) -> None:
@@ -54,7 +60,13 @@ def rankings_behind() -> QuerySet[Ranking]:
     later = CandidateChange.objects.filter(
         project=OuterRef("project"), revision__gt=OuterRef("scored_revision")
     )
-    return Ranking.objects.filter(Exists(later), scored_revision__isnull=False)
+    return Ranking.objects.filter(Exists(later), scored_revision__isnull=False, shelved=False)
+
+
+def unshelve(ranking: Ranking | None) -> None:
+    shelved = Ranking.objects.filter(pk=ranking.pk if ranking else 0, shelved=True)
+    if ranking and shelved.update(shelved=False, asked_for_at=timezone.now()):
+        _queue_rescoring(ranking.project)
 
 
 def rescoring_job(project: Project) -> Job:
@@ -71,6 +83,14 @@ def finish_rescoring(project: Project) -> None:
     if rankings_behind().filter(project=project).exists():
         with running_jobs_here():
             _queue_rescoring(project)
+
+
+def once_scored(project: Project, read: Callable[[], Result]) -> Result:
+    """Calls `read`, with whatever rescoring it needs done in this process."""
+    while True:
+        finish_rescoring(project)
+        with suppress(Unscored):
+            return read()
 
 
 @contextmanager

@@ -6,10 +6,11 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from annotations.data.changes import Unscored, last_change
+from annotations.data.changes import Unscored, last_change, unshelve
 from annotations.index import CandidateIndex
 from annotations.models import Ranking, ScoreBlock
 from projects.db.bulk import insert_rows
+from projects.db.snapshots import in_snapshot
 from projects.models import Project
 from projects.web.errors import Refusal
 
@@ -26,6 +27,8 @@ def load_scores(ranking: Ranking, index: CandidateIndex) -> NDArray[np.float64]:
         return stored_scores(ranking, index)
     # In this order, neither a change nor a rescoring can slip in between the reads.
     state = Ranking.objects.filter(pk=ranking.pk).first() or ranking
+    if state.shelved and not in_snapshot():
+        unshelve(state)
     scores = stored_scores(ranking, index)
     if last_change(index.project) > (state.scored_revision or 0):
         raise Refusal(state.scoring_error, status=409) if state.scoring_error else Unscored(ranking)

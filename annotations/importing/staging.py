@@ -25,7 +25,7 @@ from annotations.models import (
     Ranking,
     ScoreBlock,
 )
-from projects.db.bulk import ROWS_A_TRANSACTION, chunks, insert_rows
+from projects.db.bulk import ROWS_A_TRANSACTION, among, chunks, insert_rows
 from projects.jobs import RunningJob
 
 # Rows come before those that they point at.
@@ -71,7 +71,10 @@ class Staging:
         self._relied_on.update(source for source in sources if source in self.published)
 
     def builds_on(self) -> list[str]:
-        return sorted(self.published[source] for source in self._relied_on)
+        """Without those that another of them builds on, or each version of a log would list all before it."""
+        theirs = self.project.imports.filter(pk__in=among(self._relied_on)).values_list("ledger__builds_on")
+        implied = {key for (keys,) in theirs for key in keys or ()}
+        return sorted({self.published[source] for source in self._relied_on} - implied)
 
     def insert(self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> None:
         for chunk in () if self.source.dry_run else chunks(rows):

@@ -31,6 +31,9 @@ class Ranking(models.Model):
     # not follow a later one.
     scored_revision = models.PositiveIntegerField(null=True)
     scoring_error = models.TextField(blank=True)
+    # An old model's scores are neither kept nor brought up to date, until someone asks for them again.
+    shelved = models.BooleanField(default=False)
+    asked_for_at = models.DateTimeField(null=True)
 
     objects = ImportedRows["Ranking"].as_manager()
 

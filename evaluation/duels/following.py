@@ -22,8 +22,8 @@ PAIRS_AHEAD = 500
 Outcome = Duel.Outcome
 
 
-def stamp_of(project: Project) -> str:
-    return f"{project.asking} {labels_stamp(project)}"
+def stamp_of(project: Project, labels: str | None = None) -> str:
+    return f"{project.asking} {labels or labels_stamp(project)}"
 
 
 def find_duel(project: Project, pk: int) -> Duel:

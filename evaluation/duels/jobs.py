@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import F, Q
 from django.utils import timezone
 
+from annotations.labels import labels_stamps
 from evaluation.duels.following import bring_up_to_date, stamp_of
 from evaluation.models import Duel
 from projects.jobs import RunningJob, enqueue, job_kind, periodic
@@ -28,8 +29,9 @@ def follow_duels() -> None:
     due = Duel.objects.filter(
         may_have_changed, rests_until__lte=timezone.now(), project__in=Project.objects.all()
     )
+    stamps = labels_stamps(Project.objects.filter(pk__in=due.values("project")))
     for duel in due.select_related("project").only("project", "outcome", "labels_stamp"):
-        if not duel.is_open or duel.labels_stamp != stamp_of(duel.project):
+        if not duel.is_open or duel.labels_stamp != stamp_of(duel.project, stamps.get(duel.project_id)):
             queue_update(duel)
 
 

@@ -1,6 +1,7 @@
 """Reading and writing rows by the million, where model instances would cost ten times the time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 
 ROWS_A_STATEMENT = 250
 ROWS_A_TRANSACTION = 2500
+# A packed row may hold megabytes.
+ROWS_A_DELETION = 500
 
 Item = TypeVar("Item")
 
@@ -72,6 +75,16 @@ def read_numbers(queryset: models.QuerySet[Any], *names: str) -> NDArray[np.floa
         numbers = np.array([np.array(orjson.loads(text or "[]"), np.float64) for text in cursor.fetchone()])
     numbers[is_real] /= 4
     return numbers
+
+
+def delete_in_batches(rows: models.QuerySet[Any], between: Callable[[], None]) -> None:
+    """In short transactions, with a pause after each in which SQLite's other writers get their turn."""
+    for pks in chunks(read_numbers(rows, "pk")[0].tolist(), ROWS_A_DELETION):
+        between()
+        started = time.monotonic()
+        rows.model._base_manager.filter(pk__in=among(pks)).delete()
+        if connection.vendor == "sqlite":
+            time.sleep(min(time.monotonic() - started, 0.1))
 
 
 def _json_array(column: str, is_real: bool) -> str:

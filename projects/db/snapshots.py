@@ -34,6 +34,10 @@ def snapshot(database: Any) -> Iterator[None]:
         database.set_autocommit(True)
 
 
+def in_snapshot() -> bool:
+    return not (connection.in_atomic_block or connection.get_autocommit())
+
+
 def row_batches(
     values: QuerySet[Any, Any], database: Any = connection, size: int = ROWS_A_BATCH
 ) -> Iterator[list[tuple[Any, ...]]]:

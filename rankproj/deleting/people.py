@@ -14,6 +14,7 @@ from annotations.importing.uploads import forget_uploads
 from annotations.models import Annotator, Assignment, Judgment, Question, Queue, Seat, StoredReport
 from annotations.queue.locks import lock_every_seat, locked_queue, writers_turn
 from annotations.queue.syncing import count_again, release
+from projects.db.bulk import delete_in_batches
 from projects.jobs import RunningJob, enqueue
 from projects.jobs.kinds import job_kinds
 from projects.members import remove_member
@@ -22,7 +23,7 @@ from projects.web.errors import Refusal
 from rankproj.archives.storing import archive_folder
 from rankproj.deleting.files import delete_stored_folder
 from rankproj.deleting.mentions import replace_mentions
-from rankproj.deleting.rows import delete_in_batches, wait_for_running, wipe_free_space
+from rankproj.deleting.rows import wait_for_running, wipe_free_space
 from rankproj.deleting.tables import ProjectTable, foreign_keys, project_tables
 
 ERASURE = "erase_person"

@@ -1,30 +1,18 @@
-"""Deleting rows beside people at work, and leaving no copy of them in SQLite's files."""
+"""Leaving no copy of deleted rows: in the hands of another job, or in SQLite's files."""
 
 import time
-from collections.abc import Callable
-from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
 
 from annotations.queue.locks import writers_turn
-from projects.db.bulk import among, chunks, read_numbers
 from projects.jobs import RunningJob
 from projects.jobs.scheduler import recover_abandoned
 from projects.models import Job
 from projects.web.errors import Refusal
 
-# A packed row may hold megabytes.
-ROWS_AT_ONCE = 500
 SECONDS_FOR_READERS = 20
 PAUSE_SECONDS = 0.2
-
-
-def delete_in_batches(rows: QuerySet[Any], between: Callable[[], None]) -> None:
-    for pks in chunks(read_numbers(rows, "pk")[0].tolist(), ROWS_AT_ONCE):
-        between()
-        with writers_turn():
-            rows.model._base_manager.filter(pk__in=among(pks)).delete()
 
 
 def wait_for_running(job: RunningJob, others: QuerySet[Job]) -> None:

@@ -7,10 +7,11 @@ from functools import partial
 from django.core.files.storage import default_storage
 
 from annotations.queue.locks import lock_every_seat, locked_queue, writers_turn
+from projects.db.bulk import delete_in_batches
 from projects.jobs import RunningJob
 from projects.models import Job, Project
 from rankproj.deleting.files import delete_folders, forget_embeddings, stored_files
-from rankproj.deleting.rows import delete_in_batches, wait_for_running, wipe_free_space
+from rankproj.deleting.rows import wait_for_running, wipe_free_space
 from rankproj.deleting.tables import outer_tables, project_tables
 
 

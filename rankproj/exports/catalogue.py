@@ -9,6 +9,7 @@ from django.db import connection
 from rest_framework import serializers
 
 from annotations.data import judgment_rows
+from annotations.data.changes import Unscored, unshelve
 from annotations.models import Query
 from projects.db.snapshots import snapshot
 from projects.models import Project
@@ -203,7 +204,12 @@ def open_export(project: Project, name: str, options: Mapping[str, Any]) -> Stre
         raise Refusal(message, code="not_found", status=404)
     order = _order(project, export, options)
     chunks = _chunks(export, order)
-    next(chunks)
+    try:
+        next(chunks)
+    except Unscored as unscored:
+        # Nothing could be written inside the export's snapshot.
+        unshelve(unscored.ranking)
+        raise
     if order.why_empty:
         order.notes.append(order.why_empty)
         order.name_parts.append("empty")

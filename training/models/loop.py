@@ -16,6 +16,9 @@ class LoopState(models.Model):
     planned_labels = models.CharField(max_length=60, blank=True)
     planned_batch = models.PositiveIntegerField(default=0)
     rests_until = models.DateTimeField(default=timezone.now)
+    # How things stood when the scheduler last found no plan due, and no run.
+    no_plan_due = models.CharField(max_length=200, blank=True)
+    no_run_due = models.CharField(max_length=200, blank=True)
     # The project's revision when the last model was finished.
     trained_revision = models.PositiveIntegerField(null=True)
 

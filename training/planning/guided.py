@@ -8,7 +8,7 @@ import numpy as np
 from django.utils import timezone
 
 from annotations.index import CandidateIndex
-from annotations.labels import Answers, labels_stamp, load_labels
+from annotations.labels import Answers, labels_stamp, labels_stamps, load_labels
 from annotations.models import Judgment, Seat
 from annotations.queue.progress import count_waiting, pending_pairs, queued_pairs
 from annotations.queue.queueing import Pair, ask_one_more, is_grading, queue_pairs
@@ -35,17 +35,21 @@ Reason = Judgment.Reason
 def start_due_plans() -> None:
     """Plans again when the data or the question has changed, or half of the last batch is handed out."""
     projects = Project.objects.filter(planner=Project.Planner.GUIDED, held_out_effort__lt=1)
-    states = LoopState.objects.in_bulk()
+    states, stamps = LoopState.objects.in_bulk(), labels_stamps(projects)
+    at_work = set(Seat.objects.filter(lease_ends_at__gt=timezone.now()).values_list("project", flat=True))
     for project in projects.defer("instructions"):
-        state = states.get(project.pk) or LoopState(project=project)
+        state, stamp = states.get(project.pk) or LoopState(project=project), stamps.get(project.pk)
         changed = state.planned_setup != _setup(project)
-        if not changed and (
-            state.rests_until > timezone.now() or state.planned_labels == labels_stamp(project)
-        ):
+        if not changed and (state.rests_until > timezone.now() or state.planned_labels == stamp):
+            continue
+        situation = f"{_setup(project)} {stamp}"
+        if project.pk not in at_work and state.no_plan_due == situation:
             continue
         if 2 * _screens_waiting(project) <= state.planned_batch:
             _remember(project, planned_setup=_setup(project), rests_until=timezone.now() + LONG_REST)
             enqueue(project, PLANNING, key="due")
+        elif project.pk not in at_work:
+            _remember(project, no_plan_due=situation)
 
 
 def fill_queue(job: RunningJob) -> int:

@@ -3,8 +3,6 @@
 from itertools import pairwise
 from typing import TypedDict
 
-import numpy as np
-
 from annotations.data.rankings import load_scores
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.held_out.report_types import Difference
@@ -15,8 +13,6 @@ from projects.models import Project
 from training.reports.trend import Trend, trend_of
 from training.runs.versions import promoted_model, versions_of
 
-NEWEST_SHOWN = 10
-EARLIER_SHOWN = 30
 NO_HALF = "Whether more labels help will show once a model has twice the judgments of an earlier one."
 
 
@@ -53,14 +49,10 @@ class VersionHistory(TypedDict):
 def version_history(
     project: Project, *, k: int = 10, source: str | None = None, wait: bool = False
 ) -> VersionHistory:
-    """Oldest first. A long history is thinned evenly, and keeps the newest models and the promoted one."""
-    numbers = list(versions_of(project).filter(ranking__scoring_error="").values_list("number", flat=True))
-    earlier = numbers[NEWEST_SHOWN:]
-    thinned = [
-        earlier[round(at)] for at in np.linspace(0, len(earlier) - 1, min(len(earlier), EARLIER_SHOWN))
-    ]
-    promoted = [model.number for model in [promoted_model(project)] if model and model.number in numbers]
-    shown = sorted({*numbers[:NEWEST_SHOWN], *thinned, *promoted})
+    """Oldest first. A long history is thinned to the models that keep their scores."""
+    scored = versions_of(project).filter(ranking__scoring_error="", ranking__shelved=False)
+    shown = sorted(scored.values_list("number", flat=True))
+    promoted = [model.number for model in [promoted_model(project)] if model]
     figures = VERSIONS.figures(project, wait=wait, k=k, source=source or None, numbers=shown)
     history: VersionHistory = figures["history"]
     for version in history["versions"]:

@@ -25,7 +25,7 @@ from training.runs.options import RunOptions
 from training.runs.pair_sets import load_dataset, load_twin_keys
 from training.runs.promotion import promote, take_turn
 from training.runs.targets import by_people
-from training.runs.versions import load_recipe, promoted_model, versions_of
+from training.runs.versions import load_ranker, load_recipe, promoted_model, versions_of
 from training.samples import sample_queries
 
 FOLDS = 4
@@ -99,6 +99,9 @@ def compare_on_training(job: RunningJob, first: ModelVersion, second: ModelVersi
 
 def _unseen_scores(job: RunningJob, version: ModelVersion, index: CandidateIndex) -> np.ndarray:
     features, scores = compute_features(index, load_recipe(version)), np.zeros(len(index))
+    if not version.pair_set.arrays:
+        # Its pair set is pruned. Its own scores flatter it, which errs on the side of keeping it.
+        return load_ranker(version).predict(features, index.offsets)
     data, options = load_dataset(version.pair_set), RunOptions(**version.run.options)
     own_folds, folds = _folds(load_twin_keys(version.pair_set).tolist()), _folds(index.twin_keys)
     for fold in np.unique(folds):

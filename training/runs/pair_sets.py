@@ -1,6 +1,7 @@
 """Building a pair set from today's training judgments, and reading it back."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         options=pair_set_options(options),
         summary=_summary(data, targets, paired),
         feature_names=matrix.recipe.names,
-        feature_state=store(PAIR_SETS, "json", lambda file: file.write(to_json(matrix.recipe.to_dict()))),
+        feature_state=_recipe_file(job.project, to_json(matrix.recipe.to_dict()), store),
         features=_stored_already(job.project, data.features)
         or store(PAIR_SETS, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
         arrays=store(PAIR_SETS, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
@@ -127,6 +128,14 @@ def _stored_already(project: Project, features: np.ndarray) -> str | None:
         return None
     same = np.array_equal(_features(last).view(np.uint32), features.view(np.uint32))
     return last.features.name if same else None
+
+
+def _recipe_file(project: Project, recipe: bytes, store: Store) -> str:
+    """It is kept for as long as its model is, so the last pair set's is shared where it is the same."""
+    last = project.pair_sets.order_by("pk").last()
+    if last and (path := Path(last.feature_state.path)).exists() and path.read_bytes() == recipe:
+        return str(last.feature_state.name)
+    return store(PAIR_SETS, "json", lambda file: file.write(recipe))
 
 
 def _summary(data: Dataset, targets: Targets, paired: np.ndarray) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from annotations.data.changes import unshelve
 from projects.edits import Values, require_unchanged
 from projects.models import Project
 from projects.web.errors import Refusal
@@ -25,6 +26,7 @@ def promote(
     take_turn(project)
     if _is_a_change(version.number, expected or {}, promotion_state(project)):
         project.promotions.create(model=version, action=Promotion.Action.PROMOTE, user=user, reason=reason)
+        unshelve(version.ranking)
 
 
 @transaction.atomic
@@ -59,6 +61,7 @@ def roll_back(
         require_unchanged("The model to go back to", wanted, state["previous"])
         version = find_model(project, wanted)
         project.promotions.create(model=version, action=Promotion.Action.ROLL_BACK, user=user, reason=reason)
+        unshelve(version.ranking)
     return find_model(project)
 
 

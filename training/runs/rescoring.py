@@ -25,6 +25,7 @@ from training.features import compute_features
 from training.models import ModelVersion
 from training.runs.baselines import score_baseline
 from training.runs.publishing import clear_unpublished
+from training.runs.retention import shelve_old_models
 from training.runs.versions import load_ranker, load_recipe, promoted_model, versions_of
 
 # Beyond this many queries, it is simpler to score them all.
@@ -44,10 +45,13 @@ def rescore_what_is_behind() -> None:
 def rescore(job: RunningJob) -> None:
     """Each ranking catches up by itself, so a job that is cut short keeps what it finished."""
     clear_unpublished(job)
+    shelve_old_models(job.project)
     project, revision = job.project, last_change(job.project)
     behind = rankings_behind().filter(project=project).in_bulk()
-    versions, promoted = list(versions_of(project)), promoted_model(project)
-    with_baselines = next((version for version in versions if version.baselines), None)
+    versions, promoted = list(versions_of(project).exclude(ranking__shelved=True)), promoted_model(project)
+    with_baselines = versions_of(project).exclude(baselines=[]).first()
+    if with_baselines and with_baselines not in versions:
+        versions.append(with_baselines)
 
     # Most models are behind by the same changes, and many share a recipe.
     @lru_cache(maxsize=1)
@@ -60,7 +64,7 @@ def rescore(job: RunningJob) -> None:
             ranking
             for ranking in behind.values()
             if ranking.pk == version.ranking_id
-            or (ranking.kind == Ranking.Kind.BASELINE and version is with_baselines)
+            or (ranking.kind == Ranking.Kind.BASELINE and version == with_baselines)
         ]
         if not rankings:
             continue
@@ -86,6 +90,8 @@ def rescore(job: RunningJob) -> None:
 
 def _changed_queries(project: Project, since: int) -> set[int] | None:
     """The queries whose candidates, documents or features may have changed, or None for all."""
+    if not since:
+        return None
     changes = project.candidate_changes.filter(revision__gt=since)
     sources = project.imports.filter(pk__in=changes.values("source"))
     if changes.filter(source=None, query=None) or sources.filter(summary__counts__changed_queries__gt=0):

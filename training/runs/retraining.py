@@ -2,21 +2,33 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
+from annotations.labels import labels_stamps
 from annotations.models import Judgment, Query
 from projects.models import Project
-from training.models import LoopState
+from training.models import LoopState, Run
 from training.runs.starting import runs_of, start_run, unfinished_run
 from training.runs.versions import promoted_model
 
 
 def start_due_runs() -> None:
-    for project in Project.objects.filter(Q(retrain_after_judgments__gt=0) | Q(retrain_every_hours__gt=0)):
-        if not unfinished_run(project) and (trigger := reason_to_retrain(project)):
+    """A project in which nothing has changed since the last look costs no query of its own."""
+    projects = Project.objects.filter(Q(retrain_after_judgments__gt=0) | Q(retrain_every_hours__gt=0))
+    states, stamps = LoopState.objects.in_bulk(), labels_stamps(projects)
+    last_start = Run.objects.filter(project=OuterRef("pk")).order_by("-pk").values("created_at")[:1]
+    for project in projects.defer("instructions").annotate(since=Subquery(last_start)):
+        state, since = states.get(project.pk) or LoopState(), project.since
+        inputs = stamps.get(project.pk), project.retrain_after_judgments, state.trained_revision, since
+        situation = " ".join(map(str, [*inputs, _hours_have_passed(project, since)]))
+        if state.no_run_due == situation or unfinished_run(project):
+            continue
+        if trigger := reason_to_retrain(project):
             promoted = promoted_model(project)
             start_run(project, promoted.run.options if promoted else None, trigger=trigger)
+        else:
+            LoopState.objects.update_or_create(project=project, defaults={"no_run_due": situation})
 
 
 def reason_to_retrain(project: Project) -> str:
@@ -26,7 +38,7 @@ def reason_to_retrain(project: Project) -> str:
     wanted, hours = project.retrain_after_judgments, project.retrain_every_hours
     if wanted and _has_new_judgments(project, wanted, since):
         return f"After {wanted:,} new judgments" if wanted > 1 else "After a new judgment"
-    due = hours and timezone.now() - (since or project.created_at) >= timedelta(hours=hours)
+    due = _hours_have_passed(project, since)
     if due and (_has_new_judgments(project, 1, since) or (last and _data_changed(project))):
         return f"Every {hours:,} hours" if hours > 1 else "Every hour"
     return ""
@@ -34,6 +46,11 @@ def reason_to_retrain(project: Project) -> str:
 
 def note_finished_run(project: Project) -> None:
     LoopState.objects.update_or_create(project=project, defaults={"trained_revision": project.revision})
+
+
+def _hours_have_passed(project: Project, since: datetime | None) -> bool:
+    hours = project.retrain_every_hours
+    return bool(hours) and timezone.now() - (since or project.created_at) >= timedelta(hours=hours)
 
 
 def _has_new_judgments(project: Project, count: int, since: datetime | None) -> bool:

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from annotations.data.changes import finish_rescoring
+from annotations.data.changes import once_scored
 from evaluation.duels.choices import DuelChoices
 from evaluation.duels.following import find_duel, stop
 from evaluation.duels.report import report_of
@@ -55,8 +55,7 @@ class Command(TiebreakCommand):
         if options["stop"]:
             duel = self._stop(project, choices)
         else:
-            finish_rescoring(project)
-            duel, _ = start_duel(project, **choices, draw_here=True)
+            duel, _ = once_scored(project, lambda: start_duel(project, **choices, draw_here=True))
         if options["wait"]:
             duel = self._wait_for(duel)
         self._conclude(report_of(duel), options)

@@ -2,10 +2,11 @@ import shutil
 import sys
 from argparse import ArgumentParser
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from annotations.data.changes import finish_rescoring
+from annotations.data.changes import once_scored
 from projects.commands import TiebreakCommand
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
@@ -50,10 +51,9 @@ class Command(TiebreakCommand):
         if what == "archive":
             self._archive(found, output)
             return
-        if what == "run":
-            finish_rescoring(found)
         with _destination(output, binary=asked["format"] == "onnx") as file:
-            stream = open_export(found, what, asked)
+            start = partial(open_export, found, what, asked)
+            stream = once_scored(found, start) if what == "run" else start()
             with closing(stream.chunks):
                 file.writelines(stream.chunks)
             file.flush()
