@@ -11,12 +11,14 @@ from django.db.models import ForeignKey, QuerySet
 
 from projects.models import Project
 
+Keys = tuple[Any, ...]
+
 
 @dataclass(frozen=True)
 class ProjectTable:
     model: Any
     # The foreign keys that lead from a row to its project.
-    path: tuple[ForeignKey, ...]
+    path: Keys
 
     @property
     def owner(self) -> str:
@@ -48,10 +50,10 @@ def outer_tables() -> list[ProjectTable]:
     return [table for table in project_tables() if table.model not in inner]
 
 
-def _path(model: Any) -> tuple[ForeignKey, ...]:
+def _path(model: Any) -> Keys:
     """The shortest. Of equal ones, that which ends in a constraint, since only large tables lack one."""
     found = []
-    waiting: deque[tuple[Any, tuple[ForeignKey, ...]]] = deque([(model, ())])
+    waiting: deque[tuple[Any, Keys]] = deque([(model, ())])
     while waiting:
         reached, path = waiting.popleft()
         if reached is Project:

@@ -52,7 +52,7 @@ class Command(report.Command):
         sentences = [
             f"{model['name']} ({model['kind']}) is {'' if model['promoted'] else 'not '}promoted.",
             model["promotion_verdict"],
-            not model["converged"] and "Its fit did not converge.",
+            "" if model["converged"] else "Its fit did not converge.",
         ]
         self.stderr.write(" ".join(filter(None, sentences)), style_func=str)
         self.show(client.report(model["ranking"]), options["json"])
