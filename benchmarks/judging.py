@@ -117,7 +117,7 @@ def measure(steps: Sequence[Callable[[], int]], seconds: float, cpu: Callable[[]
 
 def measure_tiebreak(options: argparse.Namespace, postgres: Postgres | None) -> dict[str, Result]:
     with tempfile.TemporaryDirectory() as folder, new_site(folder, postgres) as site:
-        tokens = inside(site, f"build({options.pairs}, {options.annotators})")
+        tokens = inside(site, f"build({options.pairs}, {options.annotators}, {options.planner!r})")
         pids = [site.serve().pid, *([postgres.pid] if postgres else [])]
         # The worker starts after the web server, and its start-up is not part of judging.
         time.sleep(5)
@@ -171,6 +171,7 @@ def report(database: str, results: dict[str, Result], peer: Result | None) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=100_000, help="queued, each for three people")
+    parser.add_argument("--planner", default="manual", help="another plans pairs, with none queued before")
     parser.add_argument("--annotators", type=int, default=8)
     parser.add_argument("--few", type=int, default=10_000, help="judgments stored at the start")
     parser.add_argument("--many", type=int, default=1_000_000, help="and for the last row; 10 a pair at most")

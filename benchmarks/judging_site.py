@@ -31,10 +31,13 @@ def _pairs(project: Project, positions: list[tuple[int, int]]) -> list[Pair]:
     return [(query, pks[a], pks[b]) for query, pks in by_query.items() for a, b in positions]
 
 
-def build(pairs: int, annotators: int) -> None:
-    """Queues that many pairs of 300-character texts, and prints a token for each annotator."""
+def build(pairs: int, annotators: int, planner: str = "manual") -> None:
+    """Queues that many pairs of 300-character texts, and prints a token for each annotator.
+
+    With a planner the queries are the same, and it chooses the pairs as they are needed.
+    """
     project = Project.objects.create(
-        slug=SLUG, name="Benchmark", overlap_rule="fixed", overlap=OVERLAP, planner="manual"
+        slug=SLUG, name="Benchmark", overlap_rule="fixed", overlap=OVERLAP, planner=planner
     )
     source = Import.objects.create(project=project, status=Import.Status.PUBLISHED)
     Field.objects.create(project=project, source=source, name="text", type="text", shown=True)
@@ -50,7 +53,8 @@ def build(pairs: int, annotators: int) -> None:
     ]
     insert_rows(Document, ["query", "doc_id", "content"], documents, **same)
     insert_rows(Candidate, ["query", "doc_id"], [row[:2] for row in documents], source=source)
-    queue_pairs(project, _pairs(project, ALL_PAIRS[:QUEUED_A_QUERY])[:pairs], Judgment.Reason.REQUESTED)
+    if planner == Project.Planner.MANUAL:
+        queue_pairs(project, _pairs(project, ALL_PAIRS[:QUEUED_A_QUERY])[:pairs], Judgment.Reason.REQUESTED)
 
     tokens = []
     for number in range(annotators):

@@ -1,7 +1,8 @@
 from django.apps import AppConfig
+from django.core.signals import request_started
 from django.db.backends.signals import connection_created
 
-from rankproj.server.connections import refuse_old_sqlite
+from rankproj.server.connections import refuse_old_sqlite, trust_busy_connection
 
 
 class RankprojConfig(AppConfig):
@@ -9,3 +10,4 @@ class RankprojConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(refuse_old_sqlite)
+        request_started.connect(trust_busy_connection)

@@ -10,13 +10,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotations.desk.answers import AssignmentRow, NewAnswer, Submission, judgment_columns
-from annotations.desk.settling import mark_first_answer, settle
+from annotations.desk.settling import marking, settle
 from annotations.models import Judgment, Seat
 from annotations.queue.locks import lock_seat, locked_queue, writers_turn
 from annotations.queue.overlap import ask_again_where_disputed, recount
 from annotations.queue.sql import insert, marks, stored_time
 from annotations.queue.syncing import follow_project
-from projects.db.prepared import run
+from projects.db.prepared import Statement, run
 from projects.models import Project
 from projects.web.errors import Refusal
 
@@ -34,9 +34,7 @@ def record(project: Project, user: User, submissions: Sequence[Submission]) -> l
                 new = [answer for answer in answers if answer]
                 distinct = len({answer.submission.assignment for answer in new}) == len(new)
                 if distinct and all(answer.is_routine(project) for answer in new):
-                    for answer in new:
-                        mark_first_answer(answer)
-                    _append(project, seat.pk, new)
+                    _append(project, seat.pk, new, along_with=[marking(answer) for answer in new])
                     return answers
         with locked_queue(project) as queue:
             follow_project(project, queue)
@@ -58,8 +56,8 @@ def _new_answers(
     """Locks the seat and checks every submission. One that is stored already gives None."""
     if not (seat := lock_seat(project, user)):
         raise _unknown(submissions[0])
-    screens = _screens(project, seat.pk, [submission.assignment for submission in submissions])
-    stored = _stored_answers(seat.pk, [submission.key for submission in submissions])
+    screens, has_old_keys = _screens(project, seat.pk, submissions)
+    stored = _stored_answers(seat.pk, [submission.key for submission in submissions]) if has_old_keys else {}
     now = timezone.now()
     answers: list[NewAnswer | None] = []
     for submission in submissions:
@@ -85,28 +83,40 @@ def _unknown(submission: Submission) -> Refusal:
     return Refusal(message, code="unknown_assignment", status=404)
 
 
-def _screens(project: Project, annotator: int, pks: Sequence[int]) -> dict[int, list[AssignmentRow]]:
+def _screens(
+    project: Project, annotator: int, submissions: Sequence[Submission]
+) -> tuple[dict[int, list[AssignmentRow]], bool]:
+    """Their assignments, and in the same round trip whether any of their keys has been used."""
+    pks, keys = [one.assignment for one in submissions], [one.key.hex for one in submissions]
     revision = f"(SELECT revision FROM annotations_queue WHERE project_id = {project.pk:d})"
     select = f"SELECT annotator_id, {_COLUMNS}, {revision} FROM annotations_assignment WHERE"
-    sql = f"{select} id IN {marks(pks)} AND lead_id IS NULL UNION ALL {select} lead_id IN {marks(pks)}"
+    found = f"{select} id IN {marks(pks)} AND lead_id IS NULL UNION ALL {select} lead_id IN {marks(pks)}"
+    # Not EXISTS, for which PostgreSQL may scan the table in the hope of an early match.
+    sql = f"SELECT (SELECT count(*) {_with_keys(keys)}), found.* FROM ({found}) found"
+    rows = run(sql, annotator, *keys, *pks, *pks)
     screens = defaultdict(list)
-    for owner, *columns in run(sql, *pks, *pks):
+    for _, owner, *columns in rows:
         row = AssignmentRow(*columns)
         if owner == annotator and row.instructions_version is not None:
             screens[row.lead_id or row.id].append(row)
-    return screens
+    return screens, any(old_keys for old_keys, *_ in rows)
+
+
+def _with_keys(keys: Sequence[object]) -> str:
+    return f"FROM annotations_judgment WHERE annotator_id = %s AND key IN {marks(keys)} AND key IS NOT NULL"
 
 
 def _stored_answers(annotator: int, keys: Sequence[UUID]) -> dict[UUID, set[tuple[Any, ...]]]:
-    sql = f"""SELECT key, {", ".join(_SAME_ANSWER)} FROM annotations_judgment
-        WHERE annotator_id = %s AND key IN {marks(keys)} AND key IS NOT NULL"""
+    sql = f"SELECT key, {', '.join(_SAME_ANSWER)} {_with_keys(keys)}"
     stored = defaultdict(set)
     for key, *answer in run(sql, annotator, *(key.hex for key in keys)):
         stored[UUID(str(key))].add(tuple(answer))
     return stored
 
 
-def _append(project: Project, annotator: int, answers: Sequence[NewAnswer]) -> None:
+def _append(
+    project: Project, annotator: int, answers: Sequence[NewAnswer], along_with: Sequence[Statement] = ()
+) -> None:
     created_at = stored_time(timezone.now())
     rows = []
     for answer in answers:
@@ -123,4 +133,4 @@ def _append(project: Project, annotator: int, answers: Sequence[NewAnswer]) -> N
         if answer.outdated:
             same["reason"] = Judgment.Reason.OUTDATED.value
         rows += [judgment | same for judgment in answer.judgments]
-    insert(Judgment, rows)
+    insert(Judgment, rows, along_with)

@@ -13,21 +13,26 @@ from annotations.queue.overlap import counted_assignments, recount
 from annotations.queue.sql import marks, stored_time
 from annotations.queue.syncing import outdate_changed, release, whole_screens
 from formats.choices import CANT_JUDGE, UNDO
-from projects.db.prepared import run
+from projects.db.prepared import Statement, run
 from projects.models import Project
 
 State = Assignment.State
 
 
-def mark_first_answer(answer: NewAnswer) -> bool:
-    """Marks the assignment if it is held and has had no answer, which is the usual case. Says if it did."""
-    return _mark(answer, _state_after(answer), f"AND state = {State.HELD} AND key IS NULL")
+def marking(answer: NewAnswer, state: State = State.ANSWERED) -> Statement:
+    """What notes the answer on its assignment."""
+    pks = [row.id for row in answer.screen]
+    sql = f"""UPDATE annotations_assignment SET state = %s, key = %s, answered_at = %s, client_time = %s
+        WHERE id IN {marks(pks)}"""
+    times = stored_time(answer.given_at), stored_time(answer.submission.given_at)
+    return sql, [state.value, answer.submission.key.hex, *times, *pks]
 
 
 def settle(project: Project, queue: Queue, answer: NewAnswer) -> None:
     """Decides when the answer was given and whether it counts, and marks its assignment. Then `recount`."""
     all_held = all(row.state == State.HELD for row in answer.screen)
-    if all_held and answer.submission.choice != UNDO and mark_first_answer(answer):
+    if_first = f"AND state = {State.HELD} AND key IS NULL"
+    if all_held and answer.submission.choice != UNDO and _mark(answer, _state_after(answer), if_first):
         return
     screen = whole_screens([answer.submission.assignment])
     outdate_changed(project, queue, screen.filter(state__in=[State.EXPIRED, State.DECLINED]))
@@ -56,11 +61,8 @@ def _state_after(answer: NewAnswer) -> State:
 
 
 def _mark(answer: NewAnswer, state: State, condition: str = "") -> bool:
-    pks = [row.id for row in answer.screen]
-    sql = f"""UPDATE annotations_assignment SET state = %s, key = %s, answered_at = %s, client_time = %s
-        WHERE id IN {marks(pks)} {condition} RETURNING id"""
-    times = stored_time(answer.given_at), stored_time(answer.submission.given_at)
-    return bool(run(sql, state.value, answer.submission.key.hex, *times, *pks))
+    sql, params = marking(answer, state)
+    return bool(run(f"{sql} {condition} RETURNING id", *params))
 
 
 def _undo(project: Project, queue: Queue, assignment: Assignment, answer: NewAnswer) -> None:

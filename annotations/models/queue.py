@@ -57,6 +57,8 @@ class Queue(LanePositions):
     screen_settings = models.CharField(max_length=100, default="")
     shown_fields = models.TextField(default="[]")
     revision = models.BigIntegerField(default=0)
+    # While a change of overlap works through the questions, the first that it has yet to reach.
+    overlap_next = models.ForeignKey("Question", null=True, related_name="+", **UNCHECKED)
     # How many held-out questions are owed, to keep their share of the effort.
     held_out_owed = models.FloatField(default=0)
     # Whether each planner has nothing more to add.

@@ -10,22 +10,18 @@ from annotations.data.documents import current_document_sql
 from annotations.models import Assignment, Seat
 from annotations.queue.dealing import OpenQuestion, Screen
 from annotations.queue.sql import askable, insert, marks, stored_time
-from projects.db.prepared import run
+from projects.db.prepared import Statement, run
 from projects.models import Project
 
 Side = Assignment.Side
 
 
-def assign(project: Project, seat: Seat, screens: Sequence[Screen]) -> list[int]:
+def assign(
+    project: Project, seat: Seat, screens: Sequence[Screen], along_with: Sequence[Statement]
+) -> list[int]:
     """Stores an assignment for each question, with sides shuffled. Gives the id of each screen's first."""
-    if not screens:
-        return []
     sides = [_shuffled_sides(screen) for screen in screens]
-    shown = {pk for pair in sides for pk in pair if pk}
-    current = current_document_sql(project, "c.query_id", "c.doc_id")
-    documents = dict(
-        run(f"SELECT id, {current} FROM annotations_candidate c WHERE id IN {marks(shown)}", *shown)
-    )
+    documents = _current_documents(project, {pk for pair in sides for pk in pair if pk})
     created_at = stored_time(timezone.now())
 
     def row(question: OpenQuestion, left: int, right: int | None, lead: int | None) -> dict[str, Any]:
@@ -48,15 +44,20 @@ def assign(project: Project, seat: Seat, screens: Sequence[Screen]) -> list[int]
             "created_at": created_at,
         }
 
-    leads = insert(
-        Assignment, [row(screen[0], *pair, None) for screen, pair in zip(screens, sides, strict=True)]
-    )
+    writes = list(along_with)
+    if seat.uses_overlap and (pks := [question.pk for screen in screens for question in screen]):
+        writes.append((f"UPDATE annotations_question SET taken = taken + 1 WHERE id IN {marks(pks)}", pks))
+    firsts = [row(screen[0], *pair, None) for screen, pair in zip(screens, sides, strict=True)]
+    leads = insert(Assignment, firsts, writes)
     laid_out = zip(screens, sides, leads, strict=True)
     insert(Assignment, [row(screen[1], *pair, lead) for screen, pair, lead in laid_out if len(screen) == 2])
-    if seat.uses_overlap:
-        questions = [question.pk for screen in screens for question in screen]
-        run(f"UPDATE annotations_question SET taken = taken + 1 WHERE id IN {marks(questions)}", *questions)
     return leads
+
+
+def _current_documents(project: Project, candidates: set[int]) -> dict[int | None, int | None]:
+    current = current_document_sql(project, "c.query_id", "c.doc_id")
+    sql = f"SELECT id, {current} FROM annotations_candidate c WHERE id IN {marks(candidates)}"
+    return dict(run(sql, *candidates)) if candidates else {}
 
 
 def _shuffled_sides(screen: Screen) -> tuple[int, int | None]:

@@ -8,8 +8,9 @@ import time
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from annotations.models import Assignment, Judgment, Lane, Queue, Seat
+from annotations.models import Assignment, Judgment, Lane, Question, Queue, Seat
 from annotations.queue.held_out_plan import plan_held_out
+from annotations.queue.overlap import wanted
 from annotations.queue.plain_plan import STREAK, plan_plain
 from annotations.queue.queueing import add_questions, is_grading
 from annotations.queue.sql import askable
@@ -29,6 +30,7 @@ PLANNERS = {
 
 # Whether the annotator may be asked is a column, not a filter. PostgreSQL expects such a filter to leave
 # one row, so that the limit seems to save nothing, and it then checks and sorts the whole lane.
+# With the limit and the lane as parameters, it would plan the statement anew each time.
 _OPEN_QUESTIONS = f"""
     SELECT q.id, q.query_id, q.left_id, q.right_id, q.reason, q.position,
         (SELECT a.id FROM annotations_assignment a WHERE a.question_id = q.id AND a.annotator_id = %s
@@ -38,8 +40,9 @@ _OPEN_QUESTIONS = f"""
         AND (q.right_id IS NULL
             OR (SELECT {askable("c")} FROM annotations_candidate c WHERE c.id = q.right_id))
     FROM annotations_question q
-    WHERE q.project_id = %s AND q.grading = %s AND q.lane = %s AND q.position > %s AND q.taken < q.wanted
-    ORDER BY q.position LIMIT %s"""
+    WHERE q.project_id = {{project:d}} AND q.grading = {{grading}} AND q.lane = {{lane:d}}
+        AND q.position > %s AND q.taken < q.wanted
+    ORDER BY q.position LIMIT {{limit:d}}"""
 
 
 class OpenQuestion(NamedTuple):
@@ -127,12 +130,20 @@ class Dealer:
         grading = is_grading(self.project)
         limit = self._screens_wanted * (2 if grading else 1)
         while not upcoming and (after := seat.position(lane)) < end:
-            rows = run(_OPEN_QUESTIONS, seat.pk, self.project.pk, grading, lane.value, after, limit)
-            upcoming.extend(OpenQuestion(*columns) for *columns, may_be_asked in rows if may_be_asked)
+            sql = _OPEN_QUESTIONS.format(project=self.project.pk, grading=grading, lane=lane, limit=limit)
+            rows = run(sql, seat.pk, after)
+            found = [OpenQuestion(*columns) for *columns, may_be_asked in rows if may_be_asked]
+            upcoming.extend(found if self.queue.overlap_next_id is None else self._still_wanted(found))
             if not upcoming:
                 seat.set_position(lane, OpenQuestion(*rows[-1][:-1]).position if len(rows) == limit else end)
                 limit = min(20 * limit, MOST_ROWS_A_READ)
         return upcoming[0] if upcoming else None
+
+    def _still_wanted(self, found: list[OpenQuestion]) -> list[OpenQuestion]:
+        """A lower overlap holds at once, though it has yet to reach these questions."""
+        questions = Question.objects.filter(pk__in=[question.pk for question in found])
+        kept = set(questions.filter(taken__lt=wanted(self.project)).values_list("pk", flat=True))
+        return [question for question in found if question.pk in kept]
 
     def _plan(self, lane: Lane) -> bool:
         """Plans batches until the lane has something for this annotator, or there is no more to plan."""

@@ -11,11 +11,11 @@ from annotations.models import Assignment, Question, Queue
 from annotations.queue.assigning import assign
 from annotations.queue.dealing import Dealer
 from annotations.queue.locks import annotator_for, lock_seat, locked_queue, writers_turn
-from annotations.queue.overlap import OPEN, recount
+from annotations.queue.overlap import OPEN, apply_overlap, recount
 from annotations.queue.progress import others_hold_work
 from annotations.queue.sql import stored_time
 from annotations.queue.syncing import end_expired_leases, follow_project, outdate_changed, whole_screens
-from projects.db.prepared import run, saving_changes
+from projects.db.prepared import changes_to, run
 from projects.models import Project
 
 State = Assignment.State
@@ -59,12 +59,17 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
 
         dealer = Dealer(project, queue, seat)
         if len(assignments) < count:
-            with saving_changes(seat):
-                assignments += assign(project, seat, dealer.deal(count - len(assignments)))
+            before = dict(vars(seat))
+            screens = dealer.deal(count - len(assignments))
+            assignments += assign(project, seat, screens, along_with=changes_to(seat, before))
+        # Their next question may be one that a new overlap has yet to open.
+        overlap_pending = not assignments and queue.overlap_next_id is not None
+        if overlap_pending:
+            apply_overlap(project, queue)
 
     if assignments or not count:
         outlook = Outlook.READY
-    elif dealer.still_planning:
+    elif dealer.still_planning or overlap_pending:
         outlook = Outlook.PLANNING
     else:
         outlook = Outlook.WITH_OTHERS if others_hold_work(project, seat.pk) else Outlook.DONE

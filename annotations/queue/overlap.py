@@ -15,6 +15,7 @@ from projects.db.prepared import run
 from projects.models import Project
 
 DECLINES_TO_RETIRE = 3
+QUESTIONS_A_BATCH = 1000
 EVERYONE = 1_000_000
 OPEN = Q(taken__lt=F("wanted"))
 State = Assignment.State
@@ -44,6 +45,18 @@ def wanted(project: Project) -> Case:
         default=by_rule,
         output_field=Question._meta.get_field("wanted"),
     )
+
+
+def apply_overlap(project: Project, queue: Queue, *, from_start: bool = False) -> None:
+    """Takes the project's overlap to the next batch of its questions. The queue must be locked."""
+    start = 0 if from_start else queue.overlap_next_id or 0
+    rest = Question.objects.filter(project=project, pk__gte=start)
+    following = rest.order_by("pk").values_list("pk", flat=True)[QUESTIONS_A_BATCH:].first()
+    batch = rest if following is None else rest.filter(pk__lt=following)
+    batch.exclude(wanted=wanted(project)).update(wanted=wanted(project))
+    queue.overlap_next_id = following
+    if following is None:
+        queue.epoch += 1
 
 
 def counted_assignments(project: Project) -> QuerySet[Assignment]:

@@ -10,7 +10,7 @@ from annotations.data.documents import current_documents
 from annotations.data.shown_content import shown_fields
 from annotations.models import Assignment, Candidate, Question, Queue
 from annotations.queue.locks import lock_every_seat, locked_queue
-from annotations.queue.overlap import note_imported_answers, recount, wanted
+from annotations.queue.overlap import apply_overlap, note_imported_answers, recount
 from annotations.queue.progress import assignments_in, held_assignments
 from annotations.queue.sql import stored_time
 from projects.db.bulk import chunks
@@ -54,8 +54,7 @@ def follow_project(project: Project, queue: Queue) -> None:
     queue.plan_afresh()
 
     if overlap != queue.overlap_settings:
-        questions = Question.objects.filter(project=project)
-        questions.exclude(wanted=wanted(project)).update(wanted=wanted(project))
+        apply_overlap(project, queue, from_start=True)
     lock_every_seat(project)
     held = held_assignments(project)
     if screen != queue.screen_settings:

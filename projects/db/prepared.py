@@ -4,7 +4,7 @@ Using the ORM for tokens and access alone costs 28% of the judging rate on SQLit
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -12,24 +12,51 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 PLAN_SECONDS = 15
+MOST_CURSORS = 100
 
 Row = TypeVar("Row", bound=models.Model)
+# SQL, and its parameters.
+Statement = tuple[str, Sequence[Any]]
 
 
-def run(sql: str, *params: Any) -> list[Any]:
-    """Gives the rows of a statement that has any."""
+def run(sql: str, *params: Any, along_with: Sequence[Statement] = ()) -> list[Any]:
+    """Gives the rows of a statement that has any.
+
+    `along_with` are writes that PostgreSQL gets in the same round trip. None may depend on another's effect.
+    """
     database = connections[DEFAULT_DB_ALIAS]
-    with database.cursor() as cursor:
-        if database.vendor == "sqlite":
+    if database.vendor == "sqlite":
+        with database.cursor() as cursor:
+            for write in along_with:
+                cursor.execute(*write)
             cursor.execute(sql, params)
             return cursor.fetchall()
+    if along_with:
+        writes = ", ".join(f"write{number} AS ({text})" for number, (text, _) in enumerate(along_with))
+        sql = f"WITH {writes} {sql}"
+        params = (*(value for _, values in along_with for value in values), *params)
+    if database.connection is None or not database.health_check_done:
+        database.cursor().close()  # Connects, or replaces a connection that has died.
+    text, own = _preparing_cursor(database, sql)
+    cursor = database.make_debug_cursor(own) if database.queries_logged else database.make_cursor(own)
+    cursor.execute(text, params)
+    return [] if own.rownumber is None else own.fetchall()
+
+
+def _preparing_cursor(database: Any, sql: str) -> tuple[str, Any]:
+    """Only psycopg's own cursor prepares statements. Given the same text again, it keeps its converters."""
+    # A plan made for a small table would outlive an import, so the text changes now and then.
+    period = time.monotonic() // PLAN_SECONDS
+    kept_for, cursors = getattr(database, "preparing_cursors", (None, {}))
+    if kept_for != (database.connection, period) or len(cursors) > MOST_CURSORS:
+        cursors = {}
+        database.preparing_cursors = (database.connection, period), cursors
+    if sql not in cursors:
         from psycopg import Cursor  # Slow to load, and SQLite has no need of it.
 
-        # Only psycopg's own cursor prepares statements; Django's costs 21% of the judging rate.
-        # A plan made for a small table would outlive an import, so the text changes now and then.
-        cursor.cursor = Cursor(database.connection)
-        cursor.execute(f"{sql} -- {time.monotonic() // PLAN_SECONDS}", params)
-        return [] if cursor.rownumber is None else cursor.fetchall()
+        with database.wrap_database_errors:
+            cursors[sql] = f"{sql} -- {period}", Cursor(database.connection)
+    return cursors[sql]
 
 
 def columns_of(model: type[models.Model]) -> str:
@@ -44,19 +71,27 @@ def instance_of(model: type[Row], row: list[Any]) -> Row:
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in model._meta.concrete_fields], row)
 
 
+def changes_to(instance: models.Model, before: dict[str, Any]) -> list[Statement]:
+    """What writes the fields that differ from `before`, a copy of its `vars`: numbers, text or booleans."""
+    now, meta = vars(instance), instance._meta
+    if not (changed := {name: now[name] for name in before if now[name] != before[name]}):
+        return []
+    columns = ", ".join(f"{name} = %s" for name in changed)
+    sql = f"UPDATE {meta.db_table} SET {columns} WHERE {meta.pk.column} = %s"
+    return [(sql, [*changed.values(), instance.pk])]
+
+
+def run_all(writes: Sequence[Statement]) -> None:
+    if writes:
+        *others, (sql, params) = writes
+        run(sql, *params, along_with=others)
+
+
 @contextmanager
 def saving_changes(instance: Row) -> Iterator[Row]:
-    """Afterwards writes the fields that changed, which must be numbers, text or booleans."""
-    before, meta = dict(vars(instance)), instance._meta
+    before = dict(vars(instance))
     yield instance
-    changed = {name: vars(instance)[name] for name in before if vars(instance)[name] != before[name]}
-    if changed:
-        columns = ", ".join(f"{name} = %s" for name in changed)
-        run(
-            f"UPDATE {meta.db_table} SET {columns} WHERE {meta.pk.column} = %s",
-            *changed.values(),
-            instance.pk,
-        )
+    run_all(changes_to(instance, before))
 
 
 @cache

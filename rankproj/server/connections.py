@@ -1,12 +1,16 @@
 """What Tiebreak checks of a database connection."""
 
 import sqlite3
+import time
 from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from projects.web.errors import Refusal
 
 # The first with RETURNING, which judging needs.
 OLDEST_SQLITE = (3, 35)
+TRUSTED_SECONDS = 1
 
 
 def refuse_old_sqlite(connection: Any, **signal: Any) -> None:
@@ -16,3 +20,12 @@ def refuse_old_sqlite(connection: Any, **signal: Any) -> None:
             f"{sqlite3.sqlite_version}. Use a Python that brings its own, such as one from "
             "`uv python install` or conda, or set DATABASE_URL to a PostgreSQL database."
         )
+
+
+def trust_busy_connection(**signal: Any) -> None:
+    """Django checks the connection before each request, which costs a round trip. Once a second will do."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if (now := time.monotonic()) < getattr(database, "trusted_until", 0):
+        database.health_check_done = True
+    else:
+        database.trusted_until = now + TRUSTED_SECONDS

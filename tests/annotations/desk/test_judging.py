@@ -2,6 +2,7 @@ import uuid
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotations.data.documents import current_documents
@@ -257,7 +258,8 @@ def test_changed_instructions_are_sent_once_and_recorded(project, judge, configu
 def test_the_two_calls_take_a_fixed_number_of_statements(project, judge, django_assert_max_num_queries):
     add_query(project, "q", 20)
     judge.finish(2)
-    with django_assert_max_num_queries(16):
+    on_postgresql = connection.vendor == "postgresql"
+    with django_assert_max_num_queries(14 if on_postgresql else 16):
         assignments = judge.take(5)
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(7 if on_postgresql else 8):
         judge.answer(assignments[0])

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotations.models import Annotator, Candidate, Import, Judgment, Query, Question
+from annotations.queue.jobs import start_applying_overlaps
 from annotations.queue.progress import count_waiting, pending_pairs, queue_progress
 from annotations.queue.queueing import ask_one_more, judge_again, queue_pairs
 from annotations.queue.spreading import most_pairs, spread_pairs
@@ -80,6 +81,36 @@ def test_changing_the_overlap_applies_to_what_is_queued(project, people, configu
     assert [len(person.finish()) for person in people[:2]] == [3, 0]
     configure(overlap_rule="fixed", overlap=2)
     assert [len(person.finish()) for person in people[:3]] == [0, 3, 0]
+
+
+@pytest.mark.parametrize("with_worker", [False, True])
+def test_a_request_applies_a_new_overlap_to_one_batch(
+    project, people, configure, run_jobs, monkeypatch, with_worker
+):
+    monkeypatch.setattr("annotations.queue.overlap.QUESTIONS_A_BATCH", 2)
+    configure(overlap_rule="fixed", overlap=1)
+    add_query(project, "q", 4)
+    assert len(people[0].finish()) == 6
+    configure(overlap=2)
+    people[0].ask(0)
+    assert Question.objects.filter(wanted=2).count() <= 4
+    if with_worker:
+        start_applying_overlaps()
+        run_jobs()
+        assert Question.objects.filter(wanted=2).count() == 6
+    while (lease := people[1].ask(5))["outlook"] != "done":
+        for assignment in lease["assignments"]:
+            people[1].answer(assignment)
+    assert [question.taken for question in Question.objects.all()] == [2] * 6
+
+
+def test_a_lower_overlap_holds_before_it_has_reached_every_question(project, people, configure, monkeypatch):
+    monkeypatch.setattr("annotations.queue.overlap.QUESTIONS_A_BATCH", 1)
+    configure(overlap_rule="fixed", overlap=3)
+    add_query(project, "q", 4)
+    people[0].finish()
+    configure(overlap=1)
+    assert people[1].take(5) == []
 
 
 def test_another_opinion_is_asked_only_where_answers_disagree(project, people, configure):
