@@ -8,12 +8,13 @@ from annotations.data.candidates import CANDIDATE_COLUMNS, describe_rows
 from annotations.data.documents import current_documents
 from annotations.data.parts import WIDTH_OF_TEXT, active_queries, index_parts, query_columns
 from annotations.index import CandidateIndex
-from annotations.models import Candidate, Field
+from annotations.models import Candidate, Document, Field
 from projects.db.snapshots import ROWS_A_BATCH
 from projects.models import Project
 from projects.web.tables import json_line, write_table
 
 QUERY_COLUMNS = ("query_id", "query", "split", "context", "group", "tags")
+USUAL_CHARACTERS = 500
 
 
 def write_queries(project: Project, split: str | None, format: str) -> Iterator[bytes]:
@@ -29,9 +30,16 @@ def contents_of(index: CandidateIndex) -> list[dict[str, Any]]:
     return [version.content if version else {} for version in current_documents(index.project, keys)]
 
 
+def _width_of_documents(project: Project) -> int:
+    """Longer documents make smaller parts. The newest stand for all."""
+    newest = Document.objects.filter(project=project).order_by("-pk").values_list("content", flat=True)[:20]
+    longest = max((len(str(content)) for content in newest), default=0)
+    return max(WIDTH_OF_TEXT, WIDTH_OF_TEXT * longest // USUAL_CHARACTERS)
+
+
 def write_candidates(project: Project, split: str | None) -> Iterator[bytes]:
     """Fields and features are objects of their own, so that none of their names can be taken for a label."""
-    width = max(Field.objects.visible(project).count(), WIDTH_OF_TEXT)
+    width = max(Field.objects.visible(project).count(), _width_of_documents(project))
     for index in index_parts(project, split, width):
         rows = index.of_queries(Candidate.objects.all()).values_list(*CANDIDATE_COLUMNS, named=True)
         stored = {row.pk: row for row in rows}
