@@ -47,10 +47,19 @@ def wanted(project: Project) -> Case:
     )
 
 
-def apply_overlap(project: Project, queue: Queue, *, from_start: bool = False) -> None:
+def follow_overlap(project: Project, queue: Queue) -> None:
+    """Begins to apply the project's overlap, if it has changed. The queue must be locked."""
+    settings = f"{project.overlap_rule} {project.overlap} {project.overlap_share}"
+    if settings != queue.overlap_settings:
+        queue.overlap_settings, queue.overlap_next_id = settings, None
+        queue.epoch += 1
+        queue.plan_afresh()
+        apply_overlap(project, queue)
+
+
+def apply_overlap(project: Project, queue: Queue) -> None:
     """Takes the project's overlap to the next batch of its questions. The queue must be locked."""
-    start = 0 if from_start else queue.overlap_next_id or 0
-    rest = Question.objects.filter(project=project, pk__gte=start)
+    rest = Question.objects.filter(project=project, pk__gte=queue.overlap_next_id or 0)
     following = rest.order_by("pk").values_list("pk", flat=True)[QUESTIONS_A_BATCH:].first()
     batch = rest if following is None else rest.filter(pk__lt=following)
     batch.exclude(wanted=wanted(project)).update(wanted=wanted(project))

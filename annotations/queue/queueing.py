@@ -7,7 +7,16 @@ from django.db.models import F, Q
 
 from annotations.models import Assignment, Candidate, Judgment, Lane, Question, Queue
 from annotations.queue.locks import lock_every_seat, locked_queue
-from annotations.queue.overlap import OPEN, Item, item_of, move, note_imported_answers, recount, wanted
+from annotations.queue.overlap import (
+    OPEN,
+    Item,
+    follow_overlap,
+    item_of,
+    move,
+    note_imported_answers,
+    recount,
+    wanted,
+)
 from projects.db.bulk import chunks, insert_rows
 from projects.models import Project
 
@@ -70,6 +79,7 @@ def add_questions(
     project: Project, queue: Queue, pairs: Sequence[Pair], reason: Reason, *, overlap: int | None = None
 ) -> int:
     """`queue_pairs` for a caller that holds the lock, with pairs that have been through `as_asked`."""
+    follow_overlap(project, queue)
     lane, known = LANES[reason], find_questions(pairs)
     new = [pair for pair in pairs if pair[1:] not in known]
     rows = [

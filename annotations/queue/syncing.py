@@ -10,7 +10,7 @@ from annotations.data.documents import current_documents
 from annotations.data.shown_content import shown_fields
 from annotations.models import Assignment, Candidate, Question, Queue
 from annotations.queue.locks import lock_every_seat, locked_queue
-from annotations.queue.overlap import apply_overlap, note_imported_answers, recount
+from annotations.queue.overlap import follow_overlap, note_imported_answers, recount
 from annotations.queue.progress import assignments_in, held_assignments
 from annotations.queue.sql import stored_time
 from projects.db.bulk import chunks
@@ -45,16 +45,13 @@ def end_expired_leases(project: Project, queue: Queue) -> None:
 
 def follow_project(project: Project, queue: Queue) -> None:
     """Applies what has changed in the project since the queue last looked. Mostly that is nothing."""
-    overlap = f"{project.overlap_rule} {project.overlap} {project.overlap_share}"
+    follow_overlap(project, queue)
     screen = f"{project.asking} {project.top_grade} {project.instructions_version}"
-    same_settings = (overlap, screen) == (queue.overlap_settings, queue.screen_settings)
-    if same_settings and project.revision <= queue.revision:
+    if screen == queue.screen_settings and project.revision <= queue.revision:
         return
     queue.epoch += 1
     queue.plan_afresh()
 
-    if overlap != queue.overlap_settings:
-        apply_overlap(project, queue, from_start=True)
     lock_every_seat(project)
     held = held_assignments(project)
     if screen != queue.screen_settings:
@@ -69,7 +66,7 @@ def follow_project(project: Project, queue: Queue) -> None:
         assignments_in(project, State.EXPIRED).update(state=State.OUTDATED)
         release(project, queue, held, State.OUTDATED)
     queue.shown_fields = json.dumps(names)
-    queue.overlap_settings, queue.screen_settings, queue.revision = overlap, screen, project.revision
+    queue.screen_settings, queue.revision = screen, project.revision
 
 
 def outdate_changed(project: Project, queue: Queue, assignments: QuerySet[Assignment]) -> None:
