@@ -200,4 +200,12 @@ def _solr_collection(engine, name, documents, shards):
         for field, value in examples.items()
     ]
     engine.post(f"{name}/schema", json={"add-field": fields}).raise_for_status()
-    engine.post(f"{name}/update?commit=true", json=documents).raise_for_status()
+
+    def holds_them_all():
+        # Just after a change of schema, a shard has been seen to end up without its documents.
+        engine.post(f"{name}/update", json=documents)
+        engine.post(f"{name}/update", json={"commit": {}})
+        found = engine.get(f"{name}/select", params={"q": "*:*", "rows": 0}).raise_for_status().json()
+        return found["response"]["numFound"] == len(documents)
+
+    wait_for(holds_them_all, "Solr to index the documents")
