@@ -12,6 +12,9 @@ from projects.jobs import enqueue
 from projects.models import Job, Project
 from projects.web.errors import Refusal
 
+# With their number, the name of someone who was erased.
+ERASED = "Erased"
+
 
 def free_name(name: str, mark: str, taken: Container[str]) -> str:
     """`name`, with `mark` after it if someone else has it."""

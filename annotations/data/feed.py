@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Exists, Max, OuterRef, Q
 
 from annotations.data.judgment_rows import COLUMNS, judgment_rows
+from annotations.identity import ERASED
 from annotations.models import Import, Judgment
 from projects.models import Project
 
@@ -53,7 +54,7 @@ def edition(project: Project) -> str:
     revived = Q(status=Import.Status.PUBLISHED, summary__counts__revived_answers__gt=0)
     imports = project.imports.filter(Q(status=Import.Status.WITHDRAWN) | revived).values_list("key", "status")
     links = project.annotators.exclude(user=None).exclude(imported_name="").values_list("pk", "imported_name")
-    nameless = project.annotators.filter(user=None, imported_name="", is_model=False)
+    nameless = project.annotators.filter(user=None, imported_name="", name__startswith=ERASED)
     erased = nameless.values_list("pk", Exists(Judgment.objects.filter(annotator=OuterRef("pk"))))
     return hashlib.sha256(repr([sorted(imports), sorted(links), *sorted(erased)]).encode()).hexdigest()[:12]
 

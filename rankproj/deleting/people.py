@@ -9,7 +9,7 @@ from axes.models import AccessAttempt, AccessFailureLog, AccessLog
 from django.contrib.auth.models import User
 from django.db.models import CASCADE, Exists, OuterRef
 
-from annotations.identity import free_name, linkable_members, with_no_import_under_way
+from annotations.identity import ERASED, free_name, linkable_members, with_no_import_under_way
 from annotations.importing.uploads import forget_uploads
 from annotations.models import Annotator, Assignment, Judgment, Question, Queue, Seat, StoredReport
 from annotations.queue.locks import lock_every_seat, locked_queue, writers_turn
@@ -74,7 +74,7 @@ def erase(person: Person, answers: str, by: User | None = None) -> Job:
     with writers_turn(), locked_queue(project) as queue:
         lock_every_seat(project)
         with_no_import_under_way(project)
-        alias = _make_nameless(annotator, queue, answers) if annotator else "Erased"
+        alias = _make_nameless(annotator, queue, answers) if annotator else ERASED
         replace_mentions(project, names, alias)
         if user:
             remove_member(project, user)
@@ -105,7 +105,7 @@ def remove_copies(job: RunningJob) -> None:
 def _make_nameless(annotator: Annotator, queue: Queue, answers: str) -> str:
     project = annotator.project
     taken = set(project.annotators.exclude(pk=annotator.pk).values_list("name", flat=True))
-    alias = free_name(f"Erased {annotator.pk}", "person", taken)
+    alias = free_name(f"{ERASED} {annotator.pk}", "person", taken)
     # Answers that are to go stop counting now, however long deleting them takes.
     excluded = annotator.excluded or answers == "delete"
     project.annotators.filter(pk=annotator.pk).update(
