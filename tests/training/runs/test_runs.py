@@ -187,7 +187,7 @@ def test_a_failed_run_says_why_and_leaves_the_promoted_model(
     assert (run.state.status, run.state.error) == ("failed", "Unexpected MemoryError: no room")
     assert list(project.model_versions.all()) == [promoted_model(project)] == [first]
     assert visible_rankings(project).count() == 3
-    assert len(stored_files(settings)) == files + 2  # its pair set, which shares the first one's features
+    assert len(stored_files(settings)) == files + 1  # its pairs; it shares the features and their recipe
 
 
 @pytest.mark.parametrize("steps_done", [0, 1, 2, 3])
