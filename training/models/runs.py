@@ -21,6 +21,8 @@ class PairSet(models.Model):
     # NumPy files: the features apart, so that a trial can read a sample of them alone.
     features = models.FileField(upload_to="pair-sets", max_length=200)
     arrays = models.FileField(upload_to="pair-sets", max_length=200)
+    # Stored by a version that never deleted these files.
+    kept_for_good = models.BooleanField(default=False)
 
 
 class Run(models.Model):

@@ -58,7 +58,7 @@ def prune_pair_sets(project: Project) -> None:
     if project.jobs.filter(kind="pair_set", status=Job.Status.RUNNING).exists():
         return  # It may be about to share an earlier one's file.
     pair_sets = project.pair_sets.exclude(arrays="")
-    old = pair_sets.filter(runs__trigger__gt="", runs__finished_at__isnull=False)
+    old = pair_sets.filter(kept_for_good=False, runs__trigger__gt="", runs__finished_at__isnull=False)
     old = old.exclude(pk__in=list(pair_sets.order_by("-pk").values_list("pk", flat=True)[:NEWEST_PAIR_SETS]))
     for pair_set in old.exclude(pk__in=_in_use(project).values("pair_set")):
         pair_sets.filter(pk=pair_set.pk).update(features="", arrays="")

@@ -59,6 +59,13 @@ def test_old_models_cost_no_disk_and_no_rescoring(project, retrained, settings, 
     call_command("report", "copy", "--model", "3")
 
 
+def test_a_pair_set_that_was_stored_for_good_is_never_pruned(project, retrained):
+    project.pair_sets.update(kept_for_good=True)
+    with running_jobs_here():
+        start_run(project, {"kind": "ranknet", "scaling": "fixed"}, trigger="Hourly")
+    assert numbers(project.model_versions.exclude(pair_set__arrays="")) == [1, 2, 5, 6]
+
+
 def test_an_old_model_gets_its_scores_back_and_keeps_them(project, retrained):
     old = find_model(project, 3)
     assert held_out_report(project, old.ranking)["ndcg"] == held_out_report(project)["ndcg"]
