@@ -47,6 +47,7 @@ def _preparing_cursor(database: Any, sql: str) -> tuple[str, Any]:
     """Only psycopg's own cursor prepares statements. Given the same text again, it keeps its converters."""
     # A plan made for a small table would outlive an import, so the text changes now and then.
     period = time.monotonic() // PLAN_SECONDS
+    cursors: dict[str, tuple[str, Any]]
     kept_for, cursors = getattr(database, "preparing_cursors", (None, {}))
     if kept_for != (database.connection, period) or len(cursors) > MOST_CURSORS:
         cursors = {}

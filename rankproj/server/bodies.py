@@ -12,11 +12,29 @@ from django.conf import settings
 
 IN_MEMORY_BYTES = 64 * 1024
 PIECE_BYTES = 256 * 1024
+UPLOAD_PAUSE_SECONDS = 120
 
 
 def spool() -> IO[bytes]:
     """Beside the data, since the system's temporary folder may be small, or in memory."""
-    return SpooledTemporaryFile(IN_MEMORY_BYTES, dir=settings.DATA_DIR)
+    return SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(settings.DATA_DIR))
+
+
+class Incoming:
+    """A request's body, piece by piece."""
+
+    def __init__(self, reader: Any) -> None:
+        self._reader, self.ended = reader, False
+
+    async def read(self) -> bytes:
+        async with asyncio.timeout(UPLOAD_PAUSE_SECONDS):
+            piece, self.ended = await self._reader.read()
+        return piece
+
+    async def discard_rest(self) -> None:
+        """Most clients look for an answer only once they have sent everything."""
+        while not self.ended:
+            await self.read()
 
 
 class Reply:

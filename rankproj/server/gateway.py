@@ -21,10 +21,9 @@ from formats.limits import FILE_BYTES
 from projects.web.api_errors import error_body
 from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 from projects.web.json import to_json
-from rankproj.server.bodies import IN_MEMORY_BYTES, Reply, spool
+from rankproj.server.bodies import IN_MEMORY_BYTES, Incoming, Reply, spool
 
-# How long a client may send nothing, and read nothing.
-UPLOAD_PAUSE_SECONDS, DOWNLOAD_PAUSE_SECONDS = 120, 900
+DOWNLOAD_PAUSE_SECONDS = 900
 
 # Judging has threads of its own, so that it waits for no report, and exports, so that nothing waits for them.
 _JUDGING, _EXPORTING, _OTHER = ThreadPoolExecutor(2), ThreadPoolExecutor(1), ThreadPoolExecutor(3)
@@ -44,16 +43,18 @@ class UnreadBody:
 
 
 async def application(scope: Scope, protocol: Any) -> None:
+    incoming = Incoming(protocol.reader())
     # A client that has left, or has paused for too long, is owed nothing more.
     with suppress(RSGIReadError, RSGIProtocolClosed, TimeoutError):
         try:
-            reply = await _answer(_environ(scope), protocol)
+            reply = await _answer(_environ(scope), incoming)
         except Refusal as refusal:
             body = to_json(error_body(refusal.code, str(refusal)))
             protocol.write_bytes(refusal.status, [("Content-Type", "application/json")], body)
         else:
             with closing(reply):
                 await _send(reply, protocol)
+        await incoming.discard_rest()
 
 
 def _environ(scope: Scope) -> dict[str, Any]:
@@ -81,15 +82,13 @@ def _environ(scope: Scope) -> dict[str, Any]:
     return environ
 
 
-async def _answer(environ: dict[str, Any], protocol: Any) -> Reply:
-    reader, size, ended = protocol.reader(), 0, False
-    declared = int(environ.get("CONTENT_LENGTH", 0))
+async def _answer(environ: dict[str, Any], incoming: Incoming) -> Reply:
+    size, declared = 0, int(environ.get("CONTENT_LENGTH", 0))
     _check_size(environ, declared)
     with spool() as body:
-        while not ended:
-            async with asyncio.timeout(UPLOAD_PAUSE_SECONDS):
-                piece, ended = await reader.read()
-            if size <= IN_MEMORY_BYTES < size + len(piece) and not ended:
+        while not incoming.ended:
+            piece = await incoming.read()
+            if size <= IN_MEMORY_BYTES < size + len(piece) and not incoming.ended:
                 # Only what Django would read goes to the disk, so an outsider's upload is refused at once.
                 with suppress(BodyWanted):
                     return await _ask_django(environ, UnreadBody(), declared or size + len(piece))

@@ -93,6 +93,15 @@ def test_what_will_be_refused_is_refused_before_it_has_been_sent(server):
         assert json.load(response_of(client))["error"]["code"] == "too_large"
 
 
+def test_a_client_that_sends_everything_first_gets_its_refusal(api):
+    content = bytes(40_000_000)
+    outsider = {"Authorization": "Token unknown"}
+    assert api.post("imports/", files={"file": content}, headers=outsider, timeout=20).status_code == 401
+    assert api.post("rank/", content=iter([content]), timeout=20).status_code in (413, 415)
+    assert api.post("rank/", content=content, timeout=20).status_code == 413
+    assert api.get("queue/", timeout=20).is_success
+
+
 def test_files_and_addresses_are_served_as_they_are(server, api):
     url = f"{server.url}/static/rest_framework/css/bootstrap.min.css"
     whole = httpx.get(url, trust_env=False)
