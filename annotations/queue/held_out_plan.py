@@ -109,10 +109,12 @@ def _next_pass(
     asked = distinct(np.concatenate([voted, queued[(queued >= 0).all(axis=1)]]))
     # Only votes connect: a pair that nobody could judge needs another in its place.
     links = tournament.connecting_pairs(size, voted, asked, rng)
-    if not pool.passes or np.all(votes.value == 0.5):
+    # Answers may still be awaited, and then their absence says nothing about the pool.
+    compared = len(np.unique(asked))
+    if not pool.passes or (len(votes) >= compared - 1 and np.all(votes.value == 0.5)):
         return links
     asked = np.concatenate([asked, links])
-    count = min((len(np.unique(voted)) + 1) // 2, most_pairs(size) - len(asked))
+    count = min((compared + 1) // 2, most_pairs(size) - len(asked))
     pairs = soft_targets.vote_pairs(voted[:, 0], voted[:, 1], votes.value, votes.weight)
     return np.concatenate([links, tournament.next_comparisons(size, pairs, asked, count, rng)])
 

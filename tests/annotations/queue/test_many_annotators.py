@@ -26,7 +26,7 @@ def work(client, seed):
             return acknowledged
         answers = []
         for assignment in lease["assignments"]:
-            choice = "cant_judge" if seed < 2 and chance.random() < 0.5 else chance.choice(["left", "tie"])
+            choice = "cant_judge" if seed < 2 and chance.random() < 0.5 else chance.choice(["left", "right"])
             key = str(uuid.uuid4())
             answers.append({"assignment": assignment["id"], "choice": choice, "key": key, "comment": key})
         # The same batch twice at once, as from a browser that gave up waiting.
