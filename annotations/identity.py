@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotations.models import Annotator, Assignment, Import, Judgment
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 # With their number, the name of someone who was erased.
 ERASED = "Erased"

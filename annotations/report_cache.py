@@ -18,10 +18,10 @@ from annotations.data.changes import Unscored, once_scored, rescoring_job, start
 from annotations.labels import labels_stamp
 from annotations.models import Candidate, Judgment, StoredReport
 from projects.configuration import SETTINGS
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue, job_kind
 from projects.models import Job, Project
 from projects.version import CODE_VERSION
-from projects.web.errors import Refusal
 from projects.web.json import to_json
 
 # Up to this many judgments and candidates, figures take a fraction of a second.

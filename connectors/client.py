@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError, NewConnectionError, SSLError
 from urllib3.exceptions import TimeoutError as TimedOut
 
 from connectors.servers import Server
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 0.5

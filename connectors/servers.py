@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 ENGINE_KINDS = ("opensearch", "elasticsearch", "solr", "http")
 MODEL_KIND = "chat"

@@ -11,8 +11,8 @@ from rest_framework.serializers import Serializer
 
 from annotations.report_cache import Pending
 from projects.access import MemberRequest, View, project_page
+from projects.errors import Refusal
 from projects.models import Job, Project, Role
-from projects.web.errors import Refusal
 
 ROWS_A_PAGE = 50
 

@@ -13,8 +13,8 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.db.prepared import columns_of, instance_of, run
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 
 View = Callable[..., HttpResponseBase]
 _ROLE_AND_PROJECT = f"""SELECT m.role, {columns_of(Project)} FROM projects_project

@@ -11,8 +11,8 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from projects.web.json import to_json
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 Values = Mapping[str, Any]
 

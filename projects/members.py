@@ -6,8 +6,8 @@ from django.db.models import OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Lower
 
 from projects.access import visible_projects
+from projects.errors import Refusal
 from projects.models import Invitation, Membership, Project, Role
-from projects.web.errors import Refusal
 
 INVITATION_DAYS = 7
 MOST_INVITATION_DAYS = 30

@@ -8,9 +8,9 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 
+from projects.errors import Refusal
 from projects.models import Membership, PasswordLink, Role
 from projects.models.links import dead_link
-from projects.web.errors import Refusal
 
 LINK_DAYS = 2
 

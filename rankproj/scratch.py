@@ -16,7 +16,7 @@ import django
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 REFUSED = 3
 

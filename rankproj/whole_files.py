@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 
 @contextmanager

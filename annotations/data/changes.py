@@ -13,10 +13,10 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotations.models import CandidateChange, Import, Ranking
+from projects.errors import Refusal
 from projects.jobs import StartAgain, enqueue
 from projects.jobs.inline import running_jobs_here
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 # The kind of job that `training` provides.
 RESCORE = "rescore"

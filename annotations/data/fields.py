@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 
 from annotations.models import Document, Field
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 CHANGEABLE = ["type", "shown", "feature", "position"]
 VALUES_CHECKED = 200

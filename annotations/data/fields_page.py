@@ -14,8 +14,8 @@ from annotations.models import Candidate, Field, Query
 from projects.access import MemberRequest, project_page
 from projects.configuration import change_settings
 from projects.edits import expected_by_page, intended_changes
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 
 # More imported features than this are listed apart, with a tick box each.
 MOST_FEATURES_IN_TABLE = 30

@@ -11,8 +11,8 @@ from annotations.data.candidates import Described, describe
 from annotations.data.rankings import visible_rankings
 from annotations.models import Candidate, Field, Query
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 
 ROWS_A_PAGE = 50
 FILTERS: dict[str, dict[str, Any]] = {

@@ -11,8 +11,8 @@ from annotations.index import CandidateIndex
 from annotations.models import Ranking, ScoreBlock
 from projects.db.bulk import insert_rows
 from projects.db.snapshots import in_snapshot
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 BLOCKS_A_TRANSACTION = 2000
 

@@ -8,8 +8,8 @@ from uuid import UUID
 from annotations.choices import NO_ANSWER
 from annotations.models import Assignment, Judgment
 from formats.choices import NEITHER, VOTES
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 Kind = Judgment.Kind
 Side = Assignment.Side

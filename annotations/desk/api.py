@@ -19,9 +19,9 @@ from annotations.queue.leasing import lease
 from annotations.queue.named_pairs import named_pairs
 from annotations.queue.progress import queue_progress
 from annotations.queue.queueing import is_grading, queue_pairs
+from projects.errors import Refusal
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
-from projects.web.errors import Refusal
 
 # Made once: a serializer copies all of its fields each time, and validating keeps no state in it.
 _ASK = serializers.AskSerializer()

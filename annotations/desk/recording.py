@@ -17,8 +17,8 @@ from annotations.queue.overlap import ask_again_where_disputed, recount
 from annotations.queue.sql import insert, marks, stored_time
 from annotations.queue.syncing import follow_project
 from projects.db.prepared import Statement, run
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 _COLUMNS = ", ".join(AssignmentRow._fields[:-1])
 _SAME_ANSWER = ("left_id", "right_id", "kind", "value", "neither")

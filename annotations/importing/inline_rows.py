@@ -10,8 +10,8 @@ from annotations.models import Field
 from formats.mapping import Mapping
 from formats.problems import BadFile
 from formats.rows import RowTables
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 CHECKED_AT_ONCE = 1000
 

@@ -3,7 +3,7 @@
 from annotations.importing.withdrawing import candidate_pks
 from annotations.models import Import
 from annotations.queue import queueing
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 
 def is_on_offer(source: Import) -> bool:

@@ -32,8 +32,8 @@ from formats.problems import BadFile, counted_in, located
 from formats.records import Batch
 from formats.rows import RowTables, Tables
 from projects.db.bulk import chunks
+from projects.errors import Refusal
 from projects.jobs import RunningJob
-from projects.web.errors import Refusal
 
 
 def import_rows(job: RunningJob, name: str, tables: Tables, mapping: Mapping = AS_IT_IS) -> Import:

@@ -19,9 +19,9 @@ from formats.objects import FIELDS
 from formats.problems import BadFile, quote
 from formats.records import rows_a_batch
 from formats.rows import RowTables
+from projects.errors import Refusal
 from projects.jobs import RunningJob
 from projects.models import Project
-from projects.web.errors import Refusal
 
 _HITS = pl.Schema({"query_pk": pl.Int64, "doc_id": pl.String, "score": pl.Float64})
 

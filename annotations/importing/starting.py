@@ -14,10 +14,10 @@ from annotations.importing.uploads import has_uploads, keep
 from annotations.models import Import
 from formats import limits
 from formats.mapping import Mapping
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
-from projects.web.errors import Refusal
 
 AS_IT_IS = Mapping()
 ENDED_UNPUBLISHED = [Import.Status.PREVIEWED, Import.Status.FAILED]

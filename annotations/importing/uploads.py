@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from annotations.models import Import
 from formats import limits
 from formats.unpacking import Source, megabytes
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 KEPT_FOR = timedelta(days=1)
 # A click log may name its visitors.

@@ -10,9 +10,9 @@ from annotations.importing.revising import revise_queries, revise_rows
 from annotations.importing.splits import twin_key
 from annotations.models import Candidate, Gold, Import, Judgment, Ranking, Ruling
 from projects.db.bulk import chunks
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 
 def start_withdrawal(source: Import, user: User | None) -> Job:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from annotations.models import Candidate, Query
 from annotations.queue.queueing import Pair
 from projects.db.bulk import chunks
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 
 def named_pairs(project: Project, named: Sequence[Mapping[str, str | None]]) -> list[Pair]:

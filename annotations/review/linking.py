@@ -16,9 +16,9 @@ from annotations.identity import link, linkable_annotators, linkable_members, un
 from annotations.models import Annotator
 from annotations.review.api import StandingSerializer, StandingView
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Project, Role
 from projects.web.api_views import validated
-from projects.web.errors import Refusal
 
 
 class LinkSerializer(serializers.Serializer):

@@ -18,8 +18,8 @@ from annotations.review.disputes import current_tallies
 from annotations.review.verdicts import Verdict, give_verdict, remove_verdict
 from annotations.review.wording import VOTE_WORDS, answer_words
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 
 KINDS: dict[str, type[Verdict]] = {"ruling": Ruling, "gold": Gold}
 MOST_ANSWERS_SHOWN = 200

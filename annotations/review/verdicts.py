@@ -9,8 +9,8 @@ from annotations.queue.locks import lock_every_seat, locked_queue
 from annotations.queue.overlap import item_of, move, recount
 from annotations.queue.queueing import Pair, add_questions
 from annotations.queue.syncing import release, whole_screens
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 Verdict = Gold | Ruling
 

@@ -13,7 +13,7 @@ from connectors.engines.searcher import Document, FeatureQueries, Found, Searche
 from connectors.engines.solr import Solr
 from connectors.models import Engine
 from connectors.servers import ENGINE_KINDS, allowed_server
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.engine_search import FIRST_STAGE, QUERY, EngineSearch
 
 _SEARCHERS: dict[str, type[OpenSearch | Solr | SearchApi]] = {

@@ -9,7 +9,7 @@ import orjson
 from connectors.client import Client, ServerFailure
 from connectors.engines.solr import Solr
 from connectors.engines.targets import Target
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.serving.exports import exported
 
 # ZooKeeper takes 1,048,575 in one node, and Solr adds a little to what it is sent.

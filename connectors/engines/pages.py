@@ -21,8 +21,8 @@ from connectors.servers import ENGINE_KINDS, allowed_servers
 from evaluation.report_page import chosen
 from projects.access import MemberRequest, project_page
 from projects.edits import expected_by_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 from training.features.snapshots import published_snapshots
 from training.runs.versions import find_model, load_recipe
 from training.serving.exports import default_name

@@ -12,8 +12,8 @@ from annotations.models import Query
 from connectors.engines.opensearch import OpenSearch
 from connectors.engines.searcher import IndexSurvey, Searcher
 from connectors.engines.solr import Solr
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from training.features.batch import TITLE_NAMES
 from training.features.engine_search import FIRST_STAGE, QUERY
 

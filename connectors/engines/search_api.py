@@ -15,7 +15,7 @@ from connectors.engines.searcher import (
     flattened,
     value_at,
 )
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.engine_search import QUERY, filled
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from connectors.client import Client, ServerFailure
 from connectors.models import Engine
 from projects.db.bulk import chunks
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.engine_search import QUERY
 
 IDS_A_REQUEST = 500

@@ -12,8 +12,8 @@ from connectors.engines.proposing import propose
 from connectors.models import Engine
 from formats import limits
 from projects.edits import intended_changes
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 MOST_TOP = 1000
 MOST_FEATURES = 200

@@ -21,10 +21,10 @@ from connectors.engines.proposing import example_query
 from connectors.models import Engine
 from formats.mapping import plain
 from projects.db.bulk import chunks
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue, periodic
 from projects.jobs.queueing import in_command
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from training.features.engine_search import FIRST_STAGE, EngineSearch
 from training.features.snapshots import published_snapshots
 from training.models import Snapshot

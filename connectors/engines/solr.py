@@ -15,7 +15,7 @@ from connectors.engines.searcher import (
     check_placeholders,
     flattened,
 )
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.engine_search import ESCAPED_QUERY, QUERY, with_query
 
 Parameters = dict[str, Any]

@@ -7,8 +7,8 @@ from rest_framework import serializers
 
 from connectors.engines.connection import Connection, searcher_of
 from connectors.engines.setup import NAME, find_engine
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from training.features.engine_search import SOLR
 from training.models import ModelVersion
 from training.runs.versions import find_model, load_recipe, versions_of

@@ -18,7 +18,7 @@ from connectors.engines.opensearch import OpenSearch
 from connectors.engines.searcher import Found
 from connectors.engines.solr import Solr
 from connectors.engines.targets import Target
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.engine_search import escaped
 from training.features.matrix import stored_inputs
 from training.serving.exports import exported

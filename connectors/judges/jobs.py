@@ -7,9 +7,9 @@ from connectors.judges.prompts import prompt_for
 from connectors.judges.recording import write_ranking
 from connectors.models import Judge, JudgeRun
 from evaluation.agreement.audits import AUDIT
+from projects.errors import Refusal
 from projects.jobs import RunningJob, job_kind
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 TRIAL, RUN = "try_judge", "run_judge"
 # Below this share of windows that the judge ordered, a ranking would be mostly someone else's.

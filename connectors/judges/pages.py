@@ -13,8 +13,8 @@ from connectors.models import Judge
 from connectors.servers import MODEL_KIND, allowed_servers
 from evaluation.report_page import Context, chosen
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 
 RUNS_SHOWN = 10
 

@@ -19,7 +19,7 @@ from connectors.judges.questions import Item
 from connectors.models import Judge
 from evaluation.duels.drawing import DrawnPairs
 from evaluation.duels.following import find_duel
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath.metrics.measures import missing_last
 
 TRIAL_SIZE = 10

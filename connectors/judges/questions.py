@@ -12,8 +12,8 @@ from annotations.data.shown_content import Content, show, shown_fields
 from annotations.models import Candidate, Field, Query
 from connectors.judges.prompts import Prompt
 from connectors.models import Judge
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 # The characters kept of each field. A list holds many candidates, and must fit the model's context.
 LONGEST_FIELD, LONGEST_FIELD_IN_A_LIST = 12_000, 1500

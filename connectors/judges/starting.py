@@ -17,9 +17,9 @@ from connectors.judges.prompts import Answer, prompt_for
 from connectors.judges.questions import Item, Question, sent_fields
 from connectors.models import Judge, JudgeRun
 from connectors.servers import MODEL_KIND, allowed_server
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.models import Project
-from projects.web.errors import Refusal
 
 # An estimate reads about this many of a plan's requests, evenly spread.
 _REQUESTS_READ = 1000

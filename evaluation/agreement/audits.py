@@ -13,9 +13,9 @@ from annotations.queue.queueing import Pair, is_grading, queue_pairs
 from evaluation.agreement.judges import audit_sample, items_of
 from evaluation.length_taste import PAIRS_OF_GRADES_A_QUERY
 from evaluation.models import AuditItem
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from rankmath import groups
 from rankmath.annotators.judges import order_effects
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs

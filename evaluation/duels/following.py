@@ -13,8 +13,8 @@ from annotations.queue.queueing import Pair
 from evaluation.duels.drawing import DrawnPairs, draw
 from evaluation.duels.results import Reading, Results, read_results
 from evaluation.models import Duel
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath.duels.standing import FEWEST_QUERIES
 
 # How many unanswered pairs wait in the queue, which is enough for a large team between two updates.

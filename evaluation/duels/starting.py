@@ -12,8 +12,8 @@ from evaluation.duels.following import bring_up_to_date, stop
 from evaluation.duels.jobs import queue_update
 from evaluation.held_out.scoreboard import Named, Rankings
 from evaluation.models import Duel
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath.duels.standing import DEFAULT_MARGIN
 
 DEFAULT_DEPTH = 10

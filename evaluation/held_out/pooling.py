@@ -10,9 +10,9 @@ from annotations.queue.held_out_plan import add_to_pools
 from evaluation.held_out.relevance import Status
 from evaluation.held_out.scoreboard import Named, Rankings
 from evaluation.held_out.scoring import load_held_out, scores_of
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from rankmath.ties import mean_ranks
 
 DEPTH = 10

@@ -11,8 +11,8 @@ from annotations.models import Ranking
 from annotations.report_cache import Figures, Parts, ReportKind
 from evaluation.held_out.report_types import Basis, RankingScore
 from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name, scores_of
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath import groups
 
 CHANCE = Ranking(pk=0, name="Chance", description="A random order.", kind="chance", log_odds=True)

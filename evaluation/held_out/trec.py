@@ -13,8 +13,8 @@ from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
 from evaluation.held_out.scoring import barred_queries, scores_of
 from evaluation.report_types import Figure, figure
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath import groups
 from rankmath.intervals import mean_interval
 from rankmath.metrics.trec import trec_measures

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from django.utils import timezone
 from tqdm import tqdm
 
+from projects.errors import Refusal
 from projects.jobs.processes import this_process
 from projects.jobs.queueing import in_command
 from projects.jobs.runner import cancel, run_job
 from projects.jobs.scheduler import recover_abandoned
 from projects.models import Job
-from projects.web.errors import Refusal
 
 
 @contextmanager

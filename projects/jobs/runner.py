@@ -11,12 +11,12 @@ from django.db import DatabaseError, IntegrityError, InterfaceError, Operational
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.jobs.dispatch import waits_for_lock
 from projects.jobs.kinds import job_kinds
 from projects.jobs.processes import this_process
 from projects.jobs.queueing import enqueue, in_command
 from projects.models import Job, Project
-from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 
 HEARTBEAT_SECONDS = 10
 PROGRESS_SECONDS = 0.5

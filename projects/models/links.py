@@ -11,9 +11,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
+from projects.errors import Refusal
 from projects.models.people import Role, digest_of
 from projects.models.project import Project
-from projects.web.errors import Refusal
 
 
 def dead_link() -> Refusal:

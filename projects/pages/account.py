@@ -12,10 +12,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from projects.access import MemberRequest
+from projects.errors import Refusal
 from projects.models import ApiToken
 from projects.pages.forms import NewPasswordForm, errors_shown_on, password_field
 from projects.passwords import change_password
-from projects.web.errors import Refusal
 
 
 class SignInForm(AuthenticationForm):

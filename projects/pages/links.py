@@ -13,11 +13,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from projects.errors import Refusal
 from projects.members import accept, has_use_for
 from projects.models import Invitation
 from projects.pages.forms import PASSWORD_RULES, NewPasswordForm, errors_shown_on, password_field, posted
 from projects.passwords import find_password_link, reset_password
-from projects.web.errors import Refusal
 
 LinkView = Callable[[HttpRequest, str], HttpResponse]
 

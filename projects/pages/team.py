@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from projects import members
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Invitation, Project, Role
 from projects.pages.forms import posted
 from projects.passwords import issue_password_link
-from projects.web.errors import Refusal
 
 MEMBERS_A_PAGE = 50
 

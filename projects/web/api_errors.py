@@ -10,8 +10,8 @@ from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
+from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.models import Project
-from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 
 
 def error_body(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from rest_framework import exceptions, negotiation, parsers, renderers
 from rest_framework.request import Request
 from rest_framework.utils.encoders import JSONEncoder
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z
 

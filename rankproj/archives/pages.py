@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from projects.access import MemberRequest, project_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 from rankproj.archives.api import archive_response
 from rankproj.archives.starting import require_right_to_unarchive, start_unarchiving, unarchive_jobs
 from rankproj.archives.storing import start_archive

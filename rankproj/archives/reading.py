@@ -16,7 +16,7 @@ from django.db import DataError, IntegrityError, connection, models
 from numpy.typing import NDArray
 
 from annotations.importing.staging import ROWS_A_TRANSACTION
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.archives.tables import FORMAT, MANIFEST, VERSION, Table
 from rankproj.archives.versions import FIRST_MIGRATIONS, Migrations, are_known
 

@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 FOLDER = "archives"
 

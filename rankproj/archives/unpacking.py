@@ -16,9 +16,9 @@ from django.db import models
 
 from annotations.importing.staging import ROWS_A_TRANSACTION, chunks
 from projects.db.bulk import insert_rows
+from projects.errors import Refusal
 from projects.jobs import RunningJob
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankproj.archives.checking import check_judgments, check_models
 from rankproj.archives.ids import NO_ROW, NewIds, reserve_ids
 from rankproj.archives.people import account_for, notes_on

@@ -15,11 +15,11 @@ from annotations.models import Annotator, Assignment, Judgment, Question, Queue,
 from annotations.queue.locks import lock_every_seat, locked_queue, writers_turn
 from annotations.queue.syncing import count_again, release
 from projects.db.bulk import delete_in_batches
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue
 from projects.jobs.kinds import job_kinds
 from projects.members import remove_member
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from rankproj.archives.storing import archive_folder
 from rankproj.deleting.files import delete_stored_folder
 from rankproj.deleting.mentions import replace_mentions

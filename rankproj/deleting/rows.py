@@ -6,10 +6,10 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from annotations.queue.locks import writers_turn
+from projects.errors import Refusal
 from projects.jobs import RunningJob
 from projects.jobs.scheduler import recover_abandoned
 from projects.models import Job
-from projects.web.errors import Refusal
 
 SECONDS_FOR_READERS = 20
 PAUSE_SECONDS = 0.2

@@ -12,9 +12,9 @@ from annotations.data import judgment_rows
 from annotations.data.changes import Unscored, unshelve
 from annotations.models import Query
 from projects.db.snapshots import snapshot
+from projects.errors import Refusal
 from projects.models import Project
 from projects.web import tables
-from projects.web.errors import Refusal
 from rankproj.exports import contents, features, grades, pairs, rankings
 from rankproj.exports.emptiness import NO_GRADES, NO_PAIRS, why_empty
 from rankproj.exports.orders import Order

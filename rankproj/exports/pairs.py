@@ -11,7 +11,7 @@ from annotations.index import CandidateIndex, load_index
 from annotations.labels import load_labels
 from annotations.models import Field, Query
 from projects.db.snapshots import ROWS_A_BATCH
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from projects.web.tables import json_line, write_table
 from rankmath.pairs import Pairs
 from rankproj.exports.contents import contents_of

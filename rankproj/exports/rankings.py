@@ -7,7 +7,7 @@ from django.utils.text import slugify
 from annotations.data.parts import index_parts
 from annotations.data.rankings import load_scores, visible_rankings
 from annotations.models import Ranking
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.exports.lines import run_lines
 from rankproj.exports.orders import Order
 from training.runs.versions import find_model

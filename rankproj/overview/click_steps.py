@@ -6,8 +6,8 @@ from django.db.models import Sum
 
 from annotations.models import ClickBlock, Query
 from annotations.report_cache import Pending
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankproj.overview.steps import Step, make_step
 from training.clicks.report import click_report
 from training.models import ModelVersion

@@ -10,8 +10,8 @@ from annotations.report_cache import Freshness, Pending
 from evaluation.held_out.report_types import HeldOutReport, Outcome
 from evaluation.held_out.reports import held_out_report
 from evaluation.report_types import Interval, Number
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 from rankproj.overview.next_step import next_step
 from rankproj.overview.progress import Progress, load_progress
 from rankproj.overview.steps import Step

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 # The first with RETURNING, which judging needs.
 OLDEST_SQLITE = (3, 35)

@@ -18,8 +18,8 @@ from rankproj.wsgi import application as django
 
 # isort: split
 from formats.limits import FILE_BYTES
+from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.web.api_errors import error_body
-from projects.web.errors import DISK_FULL, Refusal, is_disk_full
 from projects.web.json import to_json
 from rankproj.server.bodies import IN_MEMORY_BYTES, Incoming, Reply, spool
 

@@ -7,8 +7,8 @@ import pytest
 from connectors import client as client_module
 from connectors.client import Client, ServerFailure
 from connectors.servers import ENGINE_KINDS, Server, allowed_server, allowed_servers
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from tests.connectors.stand_in import Reply, stand_in
 
 SHOP = Project(slug="shop")

@@ -4,9 +4,9 @@ from django.test import Client
 from django.utils import timezone
 
 from annotations.models import Annotator, Judgment
+from projects.errors import Refusal
 from projects.members import accept, invite, remove_member, set_role
 from projects.models import ApiToken, Invitation, PasswordLink, Project
-from projects.web.errors import Refusal
 from tests.building import add_judgment, add_query
 
 API = "/api/v1/projects/shop/"

@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 from annotations.importing.jobs import import_job
 from annotations.index import load_index
 from annotations.models import ClickBlock, Query
+from projects.errors import Refusal
 from projects.jobs import RunningJob, enqueue, job_kind
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from training.clicks.disagreements import ask_people, ranker_of
 
 ASKING, CHOOSING = "ask_about_clicks", "choose_by_traffic"

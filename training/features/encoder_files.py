@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from projects.embedding_models import why_unusable
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from training.features.recipe import EmbeddingModel
 
 

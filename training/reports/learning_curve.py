@@ -14,8 +14,8 @@ from evaluation.held_out.report_types import Difference
 from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
 from evaluation.held_out.verdicts import Side, differences
 from evaluation.report_types import Interval, Number
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from training.features import build_features, compute_features
 from training.reports.trend import Trend, trend_of

@@ -14,8 +14,8 @@ from evaluation.held_out.report_types import SourceName
 from evaluation.held_out.scoreboard import Named, Rankings
 from evaluation.held_out.scoring import barred_queries, metric_name, scores_of
 from evaluation.report_types import Number, number
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath.fitting.losses import RankNet
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
 from rankmath.metrics import measures

@@ -5,9 +5,9 @@ from django.db.models import Q
 from rest_framework import serializers
 
 from annotations.models import Document, Field, Import, Query
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from training.features.batch import TITLE_NAMES
 
 RETRIEVE = "retrieve"

@@ -6,8 +6,8 @@ import numpy as np
 
 from annotations.data.changes import start_again_if_withdrawn
 from evaluation.held_out.reports import held_out_report
+from projects.errors import Refusal
 from projects.jobs import RunningJob, job_kind, periodic
-from projects.web.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.kinds import AUTO
 from rankmath.fitting.training import Trials, finish

@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath.fitting.kinds import AUTO, KINDS, Settings
 from rankmath.fitting.soft_targets import Selection
 from rankmath.pairs import Weighting

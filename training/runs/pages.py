@@ -14,8 +14,8 @@ from evaluation.held_out.reports import report_of
 from evaluation.held_out.scoreboard import load_scoreboard
 from projects.access import MemberRequest, project_page
 from projects.edits import expected_by_page
+from projects.errors import Refusal
 from projects.models import Project, Role
-from projects.web.errors import Refusal
 from training.models import ModelVersion
 from training.runs import charts, promotion
 from training.runs.forms import RetrainForm

@@ -6,8 +6,8 @@ from django.db.models import F, QuerySet
 
 from annotations.data.changes import unshelve
 from projects.edits import Values, require_unchanged
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from training.models import Challenge, ModelVersion, Promotion
 from training.runs.versions import find_model, promoted_model
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotations.index import CandidateIndex, load_index
 from annotations.models import ClickBlock, Query
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.leakage import grade_copies
 from rankmath.fitting.sources import Preferences

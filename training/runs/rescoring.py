@@ -17,9 +17,9 @@ from annotations.data.changes import (
 from annotations.data.rankings import BLOCKS_A_TRANSACTION, stored_scores, write_scores
 from annotations.index import CandidateIndex, load_index
 from annotations.models import Candidate, Document, FeatureBlock, Ranking, ScoreBlock
+from projects.errors import Refusal
 from projects.jobs import RunningJob, job_kind, periodic
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath import groups
 from training.features import compute_features
 from training.models import ModelVersion

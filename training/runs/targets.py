@@ -10,7 +10,7 @@ from annotations.index import CandidateIndex
 from annotations.labels import Labels
 from evaluation.agreement.weights import weighted_answers
 from evaluation.held_out.relevance import consensus_grades
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath.fitting import soft_targets
 from rankmath.pairs import Pairs, weigh_queries
 from training.runs.options import DEFAULT_OPTIONS, RunOptions

@@ -6,8 +6,8 @@ import orjson
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath import Ranker
 from training.features import Recipe
 from training.models import ModelVersion, Promotion

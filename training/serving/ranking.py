@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from annotations.data.documents import current_documents
 from annotations.index import load_index
 from annotations.models import Query
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from training.features import Recipe
 from training.features.batch import BATCH_CHARACTERS, Batch, Content, characters_of, spans_within
 from training.features.computing import EMBEDDED_DOCUMENTS, batch_size, derive, fill_from_content

@@ -10,7 +10,7 @@ from pathlib import Path
 import django
 import numpy as np
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath import groups
 from rankmath.metrics import measures
 from rankmath.simulation.campaigns import GradedQueries

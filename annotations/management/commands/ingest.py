@@ -12,8 +12,8 @@ from annotations.models import Import
 from formats.mapping import Mapping
 from projects.commands import TiebreakCommand
 from projects.creation import ensure_project
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 if TYPE_CHECKING:
     from tiebreak import Client

@@ -11,8 +11,8 @@ from connectors.models import Engine
 from connectors.servers import ENGINE_KINDS, allowed_servers
 from evaluation.report_page import chosen
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

@@ -7,10 +7,10 @@ from connectors.judges.trials import tried_items
 from connectors.models import Judge, JudgeRun
 from evaluation.report_page import chosen
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.jobs.inline import running_jobs_here
 from projects.jobs.scheduler import recover_abandoned
 from projects.models import Project
-from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

@@ -5,8 +5,8 @@ from connectors.engines.model_jobs import VERIFY, start_model_job
 from connectors.engines.targets import TargetChoices, target_of
 from evaluation.report_page import chosen
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.jobs.inline import running_jobs_here
-from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

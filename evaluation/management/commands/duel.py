@@ -11,8 +11,8 @@ from evaluation.duels.starting import open_duels, start_duel
 from evaluation.models import Duel
 from evaluation.report_page import chosen
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 
 if TYPE_CHECKING:
     from tiebreak import Client

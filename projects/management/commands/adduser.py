@@ -7,10 +7,10 @@ from django.db import transaction
 
 from projects.commands import TiebreakCommand
 from projects.creation import ensure_project
+from projects.errors import Refusal
 from projects.members import set_role
 from projects.models import ApiToken, Role
 from projects.passwords import LINK_DAYS, issue_password_link
-from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from annotations.data.changes import once_scored
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.jobs.inline import running_jobs_here
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankproj.archives.storing import newest_archive, start_archive
 from rankproj.exports.catalogue import EXPORTS, open_export
 from rankproj.whole_files import whole_file

@@ -5,7 +5,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from projects.commands import TiebreakCommand
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.celery import app
 
 

@@ -3,8 +3,8 @@ from typing import Any
 from django.conf import settings
 
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.jobs import scheduler
-from projects.web.errors import Refusal
 
 
 class Command(TiebreakCommand):

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.utils.crypto import get_random_string
 
 from projects.commands import TiebreakCommand
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.server.supervisor import Supervisor
 
 EVERY_INTERFACE = ("0.0.0.0", "::")

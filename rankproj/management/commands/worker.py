@@ -11,11 +11,11 @@ from celery.signals import setup_logging, worker_ready
 from django.conf import settings
 
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.jobs import scheduler
 from projects.jobs.dispatch import SLOTS
 from projects.jobs.kinds import job_kinds
 from projects.models import Job
-from projects.web.errors import Refusal
 from rankproj.celery import app
 from rankproj.server.supervisor import stop_with_supervisor
 

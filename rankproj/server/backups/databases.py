@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.db import connection
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 
 
 def dump(path: Path) -> None:

@@ -10,7 +10,7 @@ from django.db.utils import ConnectionHandler
 from tqdm import tqdm
 
 from projects.db.bulk import insert_rows
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.archives.packing import stored_batches
 
 

@@ -13,9 +13,9 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from projects.commands import migrate_if_needed
+from projects.errors import Refusal
 from projects.models import Project
 from projects.storage import Storage
-from projects.web.errors import Refusal
 from rankproj.archives.storing import is_made_archive
 from rankproj.scratch import call_in_scratch
 from rankproj.server.backups import databases

@@ -8,10 +8,10 @@ from annotations.importing.staging import TABLES
 from annotations.importing.starting import import_files, start_import
 from annotations.models import Annotator, Candidate, Field, Import, Judgment, Query
 from formats import limits
+from projects.errors import Refusal
 from projects.jobs import cancel
 from projects.jobs.runner import run_job
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 from tests.annotations.importing.conftest import View
 from tests.annotations.importing.samples import CANDIDATES, VOTES, counts
 

@@ -1,7 +1,7 @@
 import orjson
 import pytest
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.training.shop import import_rows
 
 

@@ -6,7 +6,7 @@ from annotations.data.fields import change_fields
 from annotations.importing.starting import start_again, start_import
 from annotations.models import Annotator, Candidate, Field, Judgment, Query, Ruling
 from formats.mapping import Mapping
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.annotations.importing.samples import CANDIDATES, VOTES, counts
 
 IDS = "query_id,doc_id,title\n1,a,Desk\n1,b,Lamp\n2,a,Desk\n2,b,Lamp\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from annotations.models import Candidate, Document, Judgment, Query
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.annotations.importing.samples import CANDIDATES, VOTES, counts
 
 

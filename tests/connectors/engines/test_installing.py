@@ -4,7 +4,7 @@ import pytest
 
 from connectors.engines.installing import install
 from connectors.engines.targets import target_of
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.connectors.stand_in import Reply, stand_in
 from tests.training.shop import add_shop, train
 

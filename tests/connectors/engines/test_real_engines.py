@@ -16,8 +16,8 @@ from connectors.engines.setup import add_engine, change_engine, try_search
 from connectors.engines.snapshots import start_snapshot
 from connectors.engines.targets import target_of
 from connectors.engines.verifying import served_results, verify
+from projects.errors import Refusal
 from projects.jobs.inline import running_jobs_here
-from projects.web.errors import Refusal
 from tests.connectors.engines.catalogue import PRODUCTS, grade_rows, query_rows
 from tests.harness import TIEBREAK
 from tests.real_engines import make_index

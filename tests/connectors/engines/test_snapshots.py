@@ -15,9 +15,9 @@ from connectors.engines.snapshots import start_scheduled_snapshots, start_snapsh
 from connectors.models import Engine
 from evaluation.duels.starting import start_duel
 from evaluation.held_out.reports import held_out_report
+from projects.errors import Refusal
 from projects.jobs.runner import cancel
 from projects.models import Job
-from projects.web.errors import Refusal
 from tests.connectors.stand_in import Reply, stand_in
 from tests.training.shop import import_rows
 

@@ -7,7 +7,7 @@ from annotations.models import Judgment, Query, Ruling
 from evaluation.held_out.reports import comparison_of, held_out_report, report_text
 from evaluation.held_out.scoreboard import load_scoreboard
 from projects.configuration import change_settings
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.building import add_judgment, add_query, annotator_named
 
 

@@ -7,12 +7,12 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
+from projects.errors import Refusal
 from projects.jobs import cancel, enqueue, job_kind, kinds
 from projects.jobs.inline import running_jobs_here
 from projects.jobs.runner import MAX_ATTEMPTS, run_job
 from projects.jobs.scheduler import forget_routine_jobs, recover_abandoned
 from projects.models import Job, Project
-from projects.web.errors import Refusal
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from annotations.data import parts
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Import, Ruling
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankproj.exports.catalogue import EXPORTS, open_export
 from tests.building import add_graded_queries, add_judgment, add_query
 from training.runs.targets import training_targets

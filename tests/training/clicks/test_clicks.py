@@ -13,7 +13,7 @@ from annotations.importing.jobs import look_for_leftovers
 from annotations.importing.starting import import_files
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import ClickBlock, Import, Judgment, Query, Question
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.building import graded_rows
 from tests.formats.test_click_logs import event, lines
 from tests.training.shop import import_rows, train

@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from annotations.index import load_index
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.building import add_query
 from tests.training.shop import DOCUMENTS, add_shop, train
 from training.features import build_features, compute_features, encoder

@@ -11,8 +11,8 @@ from annotations.data.current_ranking import current_ranking
 from annotations.importing.starting import import_files, start_import
 from annotations.importing.withdrawing import start_withdrawal
 from annotations.models import Candidate
+from projects.errors import Refusal
 from projects.jobs.runner import cancel, run_job
-from projects.web.errors import Refusal
 from tests.annotations.importing.conftest import View
 from tests.training.features.test_embeddings import write_model
 from training.features import encoder

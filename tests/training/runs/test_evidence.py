@@ -4,7 +4,7 @@ import pytest
 from annotations.data.rankings import load_scores
 from annotations.index import load_index
 from annotations.models import Annotator
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from tests.building import graded_rows
 from tests.training.shop import import_rows, train
 from training.runs.pair_sets import load_dataset

@@ -21,10 +21,10 @@ from annotations.index import load_index
 from annotations.models import Candidate, Ranking
 from evaluation.held_out.reports import held_out_report
 from formats.mapping import Mapping
+from projects.errors import Refusal
 from projects.jobs import RunningJob, cancel
 from projects.jobs.runner import run_job
 from projects.models import Job
-from projects.web.errors import Refusal
 from tests.training.shop import DOCUMENTS, add_shop, import_rows, train
 from training.features import compute_features
 from training.reports.versions import version_history

@@ -8,9 +8,9 @@ from annotations.data.rankings import load_scores, visible_rankings
 from annotations.index import load_index
 from annotations.models import Field, Gold, Judgment, Query, Ranking
 from evaluation.held_out.reports import held_out_report
+from projects.errors import Refusal
 from projects.jobs.runner import run_job
 from projects.models import Job
-from projects.web.errors import Refusal
 from tests.building import add_graded_queries, add_judgment, add_query, graded_rows
 from training.features import compute_features
 from training.models import FinishedTrial, Run

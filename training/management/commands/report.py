@@ -6,8 +6,8 @@ from evaluation.held_out.relevance import Source
 from evaluation.held_out.reports import held_out_report, report_text
 from evaluation.held_out.scoreboard import Rankings
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from training.runs.versions import find_model, versions_of
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any
 from tqdm import tqdm
 
 from projects.commands import TiebreakCommand
+from projects.errors import Refusal
 from projects.models import Project
-from projects.web.errors import Refusal
 from rankmath.fitting.kinds import AUTO, KINDS
 from rankmath.simulation.campaigns import BUDGETS, MOST_SCREENS, SimulatedAnnotator
 from rankmath.simulation.experiments import TooFewQueries, simulate

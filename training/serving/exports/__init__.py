@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from projects.web.errors import Refusal
+from projects.errors import Refusal
 from rankmath.fitting.scorers import Linear, Network
 from training.features.engine_search import SOLR
 from training.models import ModelVersion
