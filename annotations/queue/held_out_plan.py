@@ -111,7 +111,7 @@ def _next_pass(
     links = tournament.connecting_pairs(size, voted, asked, rng)
     # Answers may still be awaited, and then their absence says nothing about the pool.
     compared = len(np.unique(asked))
-    if not pool.passes or (len(votes) >= compared - 1 and np.all(votes.value == 0.5)):
+    if not pool.passes or (2 * len(votes) > len(asked) and np.all(votes.value == 0.5)):
         return links
     asked = np.concatenate([asked, links])
     count = min((compared + 1) // 2, most_pairs(size) - len(asked))
