@@ -87,13 +87,16 @@ class Dealer:
         seat = self.seat
         if seat.gold_owed >= 1 and self._continues(Lane.GOLD, seat.streak_query_id):
             return Lane.GOLD
-        if 0 < seat.streak < STREAK and self._continues(Lane(seat.streak_lane), seat.streak_query_id):
+        lanes = self._lanes_in_turn()
+        # A change of settings may have closed the streak's lane.
+        in_streak = 0 < seat.streak < STREAK and seat.streak_lane in lanes
+        if in_streak and self._continues(Lane(seat.streak_lane), seat.streak_query_id):
             return Lane(seat.streak_lane)
         seat.streak = 0
         # Between streaks, gold about another query looks like any other change of query.
         if seat.gold_owed >= 1 and self._peek(Lane.GOLD):
             return Lane.GOLD
-        return next((lane for lane in self._lanes_in_turn() if self._peek(lane) or self._plan(lane)), None)
+        return next((lane for lane in lanes if self._peek(lane) or self._plan(lane)), None)
 
     def _lanes_in_turn(self) -> list[Lane]:
         first: list[Lane] = [lane for lane in Lane if lane not in (*PLANNED_LANES, Lane.GOLD)]

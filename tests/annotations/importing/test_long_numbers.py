@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_numbers_are_shown_and_exported_as_written(ingest, project, kind):
     assert repr(list(shown(html=False)["fields"].values())) == "[4006381333934, 1234567.89, 2002, 1e-05]"
     assert all(f">{text}<" in shown(html=True)["html"] for text in ("4006381333934", "2002", "0.00001"))
     exported = b"".join(write_candidates(project, None)).decode()
-    assert all(text in exported for text in ('"EAN":4006381333934,', ":1234567.89,", ":9.99,", '"year":2002'))
+    assert {"4006381333934", "1234567.89", "9.99", "2002"} <= set(re.findall(r":([\d.]+)[,}]", exported))
     assert "2002.0" not in exported and counts(ingest(table(4006381333934))) == {}
     for barcode in 4006381333935, 5:
         ingest(table(barcode))

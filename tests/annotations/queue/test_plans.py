@@ -47,3 +47,10 @@ def test_a_batch_of_the_plain_plan_ends_early_on_long_lists_and_the_next_goes_on
 def test_a_pool_is_not_settled_while_its_answers_are_awaited(project, judge):
     add_query(project, "q", 5, split="test")
     assert len(judge.take(20)) == 10
+
+
+def test_a_streak_ends_when_the_settings_close_its_lane(project, judge, configure):
+    add_query(project, "q", 10)
+    judge.finish(2)
+    configure(planner="manual")
+    assert judge.take() == []
