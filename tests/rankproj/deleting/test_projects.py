@@ -118,11 +118,11 @@ def test_it_waits_for_a_running_job_and_no_other_starts(project, monkeypatch):
     assert (Job.objects.get(pk=late.pk).status, stored_paths()) == ("cancelled", set())
     seen = []
 
-    def stop_it(seconds):
+    def stop_it():
         seen.append(Candidate.objects.count())
         running.update(status="cancelled")
 
-    monkeypatch.setattr(rows.time, "sleep", stop_it)
+    monkeypatch.setattr(rows, "recover_abandoned", stop_it)
     run_job(Job.objects.get(kind=Job.DELETION).pk)
     assert (seen, rows_of_projects()) == ([3], {})
 
