@@ -126,12 +126,16 @@ class ReceiptsSerializer(serializers.Serializer):
     )
 
 
-class OwnAnswerSerializer(serializers.Serializer):
-    assignment = AssignmentSerializer()
+class GivenAnswerSerializer(serializers.Serializer):
     choice = serializers.ChoiceField(CHOICES, allow_null=True)
     grades = GradesSerializer()
     comment = serializers.CharField()
+
+
+class OwnAnswerSerializer(GivenAnswerSerializer):
+    assignment = AssignmentSerializer()
     given_at = serializers.DateTimeField()
+    corrected = GivenAnswerSerializer(many=True, help_text="The answers that it corrected, oldest first.")
 
 
 class OwnAnswersSerializer(serializers.Serializer):
@@ -165,4 +169,5 @@ class QueueProgressSerializer(serializers.Serializer):
     waiting = serializers.IntegerField(help_text="Planned and wanting another person; counted up to 100,000.")
     out = serializers.IntegerField(help_text="Held by annotators now.")
     annotators_at_work = serializers.IntegerField()
+    unjudgeable = serializers.IntegerField(help_text="Retired, or with no answer so far but “can’t judge”.")
     retired = serializers.IntegerField(help_text="Three people could not judge these.")

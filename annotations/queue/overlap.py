@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Least
 
 from annotations.counting import Purpose, uncounted_annotators
 from annotations.labels import NOBODY, Answers, latest_answers
-from annotations.models import Assignment, Judgment, Lane, Question, Queue
+from annotations.models import Assignment, Judgment, Lane, Question, Queue, Ruling
 from projects.db.prepared import run
 from projects.models import Project
 
@@ -18,6 +18,7 @@ DECLINES_TO_RETIRE = 3
 QUESTIONS_A_BATCH = 1000
 EVERYONE = 1_000_000
 OPEN = Q(taken__lt=F("wanted"))
+RETIRED = Q(declined__gte=DECLINES_TO_RETIRE)
 State = Assignment.State
 # Two candidates' primary keys, the lower first, or one and None for a grade.
 Item = tuple[int, int | None]
@@ -25,6 +26,14 @@ Item = tuple[int, int | None]
 
 def item_of(left: int, right: int | None) -> Item:
     return (left, right) if right is None or left < right else (right, left)
+
+
+def has_ruling() -> Q:
+    """A condition on questions."""
+    rulings = Ruling.objects.filter(left=OuterRef("left"))
+    return Q(Exists(rulings.filter(right=OuterRef("right")))) | Q(
+        Exists(rulings.filter(right=None)), right=None
+    )
 
 
 def wanted(project: Project) -> Case:
@@ -39,8 +48,10 @@ def wanted(project: Project) -> Case:
         # No number of people was asked for, so a pair with imported votes is still worth asking once.
         by_rule = Case(When(draw__lt=project.overlap_share, then=most), default=Least(F("extra") + 1, most))
     return Case(
-        When(declined__gte=DECLINES_TO_RETIRE, then=0),
+        When(RETIRED, then=0),
         When(lane=Lane.GOLD, then=EVERYONE),
+        # A ruling overrides whatever anyone would answer.
+        When(has_ruling(), then=0),
         When(overlap__isnull=False, then=F("overlap") - F("imported")),
         default=by_rule,
         output_field=Question._meta.get_field("wanted"),

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotations.models import Assignment, Judgment, Lane, Question
 from annotations.models.visibility import hidden_imports
-from annotations.queue.overlap import DECLINES_TO_RETIRE, OPEN
+from annotations.queue.overlap import OPEN, RETIRED, has_ruling
 from annotations.queue.queueing import LANES, Pair, is_grading
 from projects.models import Project
 
@@ -22,14 +22,18 @@ class QueueProgress:
     # Questions that people hold now, and how many people hold any.
     out: int
     annotators_at_work: int
-    # Questions that too many people could not judge.
+    # See `unjudgeable_questions`, and those of them that are no longer asked.
+    unjudgeable: int
     retired: int
 
 
 def open_questions(project: Project) -> QuerySet[Question]:
     """Those that want another person, of the kind that the project asks now. Gold is not among them."""
     questions = Question.objects.filter(OPEN, project=project, grading__in=[is_grading(project)])
-    questions = questions.exclude(lane=Lane.GOLD)
+    return _published(project, questions.exclude(lane=Lane.GOLD))
+
+
+def _published(project: Project, questions: QuerySet[Question]) -> QuerySet[Question]:
     if hidden_imports(project).exists():
         hidden = hidden_imports(project)
         questions = questions.exclude(left__source__in=hidden).exclude(right__source__in=hidden)
@@ -71,9 +75,12 @@ def others_hold_work(project: Project, annotator_pk: int) -> bool:
     return held_assignments(project).filter(~Exists(had), ~Q(reason=Judgment.Reason.GOLD)).exists()
 
 
-def retired_questions(project: Project) -> QuerySet[Question]:
+def unjudgeable_questions(project: Project) -> QuerySet[Question]:
+    """Those that are retired, or have had no answer but "can't judge": a small team never retires any."""
     declined = assignments_in(project, Assignment.State.DECLINED).values("question")
-    return Question.objects.filter(pk__in=declined, declined__gte=DECLINES_TO_RETIRE)
+    answered = Assignment.objects.filter(question=OuterRef("pk"), state=Assignment.State.ANSWERED)
+    questions = Question.objects.filter(RETIRED | ~Exists(answered), pk__in=declined, declined__gt=0)
+    return _published(project, questions.exclude(has_ruling()))
 
 
 def queue_progress(project: Project) -> QueueProgress:
@@ -84,5 +91,7 @@ def queue_progress(project: Project) -> QueueProgress:
         waiting=open_questions(project)[:MOST_COUNTED].count(),
         out=held["questions"],
         annotators_at_work=held["people"],
-        retired=retired_questions(project).count(),
+        **unjudgeable_questions(project).aggregate(
+            unjudgeable=Count("pk"), retired=Count("pk", filter=RETIRED)
+        ),
     )

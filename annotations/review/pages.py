@@ -11,8 +11,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from annotations.identity import linkable_annotators, linkable_members
-from annotations.models import Annotator, Gold, Judgment, Ruling
-from annotations.queue.progress import retired_questions
+from annotations.models import Annotator, Gold, Judgment, Question, Ruling
+from annotations.queue.progress import unjudgeable_questions
 from annotations.review.disputes import Tally, current_tallies, with_candidates
 from annotations.review.exclusion import set_standing
 from annotations.review.verdicts import Verdict, visible_verdicts
@@ -76,8 +76,14 @@ def gold(request: MemberRequest, project: Project) -> HttpResponse:
 
 @project_page(Role.ADMIN)
 def retired(request: MemberRequest, project: Project) -> HttpResponse:
-    questions = retired_questions(project).select_related("query", "left", "right").order_by("-pk")
-    return _list_page(request, "retired", questions, lambda listed: [_row(one) for one in listed])
+    def rows_of(listed: list[Question]) -> Rows:
+        return [
+            _row(one, tally=[("Can’t judge", one.declined)], words="" if one.wanted else "No longer asked")
+            for one in listed
+        ]
+
+    questions = unjudgeable_questions(project).select_related("query", "left", "right")
+    return _list_page(request, "retired", questions.order_by("-declined", "-pk"), rows_of)
 
 
 @project_page(Role.ADMIN)

@@ -38,6 +38,8 @@ def give_verdict(project: Project, kind: type[Verdict], pair: Pair, value: float
         )[0]
         if kind is Gold:
             add_questions(project, queue, [(query, *item)], Judgment.Reason.GOLD)
+        else:
+            _stop_asking(project, queue, verdict)
         project.note_change()
     return verdict
 
@@ -48,12 +50,27 @@ def remove_verdict(verdict: Verdict) -> None:
         if isinstance(verdict, Gold):
             _make_ordinary(verdict.project, queue, verdict)
         verdict.delete()
+        recount(verdict.project, queue, list(_question_of(verdict).values_list("pk", flat=True)))
         verdict.project.note_change()
+
+
+def _question_of(verdict: Verdict) -> QuerySet[Question]:
+    return Question.objects.filter(left=verdict.left_id, right=verdict.right_id)
+
+
+def _stop_asking(project: Project, queue: Queue, ruling: Verdict) -> None:
+    """Those who hold the question are spared it too. Gold goes on testing people."""
+    pks = list(_question_of(ruling).exclude(lane=Lane.GOLD).values_list("pk", flat=True))
+    lock_every_seat(project)
+    held = Assignment.objects.filter(question__in=pks, state=Assignment.State.HELD)
+    screens = whole_screens([one.lead_id or one.pk for one in held])
+    release(project, queue, screens.filter(state=Assignment.State.HELD), Assignment.State.EXPIRED)
+    recount(project, queue, pks)
 
 
 def _make_ordinary(project: Project, queue: Queue, gold: Gold) -> None:
     """Answers to gold used up no overlap, so the question goes to as many people as it still lacks."""
-    question = Question.objects.filter(left=gold.left_id, right=gold.right_id)
+    question = _question_of(gold)
     only_gold = question.filter(reason=Judgment.Reason.GOLD)
     only_gold.filter(assignments=None).delete()
     only_gold.update(reason=Judgment.Reason.REQUESTED)
@@ -65,4 +82,3 @@ def _make_ordinary(project: Project, queue: Queue, gold: Gold) -> None:
     # The other grade on a screen that has been answered stays answered.
     held = [one.lead_id or one.pk for one in as_gold.filter(state=Assignment.State.HELD)]
     release(project, queue, whole_screens(held) | as_gold, Assignment.State.OUTDATED)
-    recount(project, queue, pks)

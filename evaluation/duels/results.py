@@ -57,10 +57,10 @@ def read_results(project: Project, pairs: DrawnPairs) -> Reading:
     labels, rows = load_labels(index), index.rows(pairs.candidates)
     answers = labels.ruled(labels.votes.counting_for(Purpose.VERDICT))
     # A file's assessors may be stricter than the team, which would tell against whichever ranking they
-    # graded. So a grade is only ever compared with one from the same people.
+    # graded. So a grade is only ever compared with one from the same people. A ruling stands for both.
     team = list(project.annotators.exclude(user=None).values_list("pk", flat=True))
     by_team = (answers.reason != Judgment.Reason.IMPORTED) | np.isin(answers.annotator, team)
-    team_grades = answers[by_team].grades
+    team_grades = answers[by_team | np.isin(answers.item, labels.rulings.item)].grades
 
     values, used = by_votes(rows, answers.preferences)
     for grades in (team_grades, answers[~by_team].grades):

@@ -263,3 +263,21 @@ def test_the_two_calls_take_a_fixed_number_of_statements(project, judge, django_
         assignments = judge.take(5)
     with django_assert_max_num_queries(7 if on_postgresql else 8):
         judge.answer(assignments[0])
+
+
+@pytest.mark.parametrize(
+    ("given", "left"),
+    [
+        (["left", "tie", "right"], ["left", "tie", "right"]),
+        (["left", "tie", "right", "tie"], ["left", "tie"]),
+        (["left", "undo", "right"], ["right"]),
+    ],
+)
+def test_a_recent_answer_names_those_that_it_corrected(project, judge, given, left):
+    add_query(project, "q", 3)
+    other, assignment = judge.take(2)
+    judge.answer(other, "neither")
+    for choice in given:
+        judge.answer(assignment, choice)
+    latest, _ = judge.client.get(f"{API}judgments/mine/").json()["results"]
+    assert [answer["choice"] for answer in [*latest["corrected"], latest]] == left

@@ -181,3 +181,48 @@ def test_removing_a_user_deletes_no_judgment(project, people, add_member, api_as
     namesake = api_as(add_member("annotator0", "annotator"))
     namesake.post(f"{API}assignments/", {})
     assert namesake.get(f"{API}judgments/mine/").json()["results"] == []
+
+
+@pytest.mark.parametrize("asking", ["better", "grade"])
+@pytest.mark.parametrize("held_already", [False, True])
+def test_what_has_a_ruling_is_not_asked_until_the_ruling_is_removed(
+    project, people, admin, api_as, configure, asking, held_already
+):
+    configure(asking=asking, overlap_rule="fixed", overlap=2)
+    add_query(project, "q", 2)
+    held = [one["id"] for one in people[0].take(int(held_already))]
+    about = {"grade": 2} if asking == "grade" else {"right": "d001", "choice": "left"}
+    ruling = api_as(admin).post(f"{API}rulings/", {"query_id": "q", "left": "d000", **about}).json()
+    assert people[0].ask(0, have=held)["lapsed"] == held
+
+    def everyone_judges():
+        for person in people:
+            person.finish()
+        return sorted(Judgment.objects.values_list("left__doc_id", flat=True))
+
+    assert everyone_judges() == (["d001"] * 2 if asking == "grade" else [])
+    api_as(admin).delete(f"{API}rulings/{ruling['id']}/")
+    assert len(everyone_judges()) == (4 if asking == "grade" else 2)
+
+
+def test_what_a_team_of_two_cannot_judge_is_listed_until_it_is_settled(
+    project, people, admin, api_as, pages_as
+):
+    for name in ("first", "second"):
+        add_query(project, name, 2)
+    for person in people[:2]:
+        for assignment in person.take(2):
+            person.answer(assignment, "cant_judge")
+
+    def listed():
+        rows = pages_as(admin).get(f"{REVIEW}retired/").context["rows"]
+        assert api_as(admin).get(f"{API}queue/").json()["unjudgeable"] == len(rows)
+        return [row["tally"] for row in rows]
+
+    assert listed() == [[("Can’t judge", 2)]] * 2
+    api_as(admin).post(
+        f"{API}rulings/", {"query_id": "first", "left": "d000", "right": "d001", "choice": "tie"}
+    )
+    assert len(listed()) == 1
+    people[2].finish()
+    assert listed() == []

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from annotations.data.rankings import publish_ranking
-from annotations.models import Annotator, Candidate, Judgment, Lane, Question, Ranking
+from annotations.models import Annotator, Candidate, Judgment, Lane, Question, Ranking, Ruling
 from annotations.review.exclusion import set_standing
 from annotations.shaping import fingerprints_of, record_shaping
 from evaluation.duels import starting
@@ -187,6 +187,14 @@ def test_a_lenient_files_grades_are_never_compared_with_the_teams(
     duel = fight(api, judge, start())
     assert (duel["outcome"], duel["reused"]) == ("better", 0)
     assert Judgment.objects.filter(left__doc_id="d000", reason=Judgment.Reason.DUEL).exists()
+
+
+def test_a_ruled_grade_holds_no_duel_up(project, runs, start, api, judge, configure):
+    configure(asking="grade")
+    for one in Candidate.objects.filter(doc_id="d000"):
+        Ruling.objects.create(project=project, query_id=one.query_id, left=one, value=relevance(one.doc_id))
+    assert fight(api, judge, start())["outcome"] == "better"
+    assert not Judgment.objects.filter(left__doc_id="d000").exists()
 
 
 def test_a_change_in_the_way_of_asking_carries_the_duel_along(runs, start, api, judge, configure):
