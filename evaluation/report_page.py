@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from rest_framework.serializers import Serializer
 
 from annotations.report_cache import Pending
+from evaluation.ranking_links import UnknownRanking, redirect_old_link
 from projects.access import MemberRequest, View, project_page
 from projects.errors import Refusal
 from projects.models import Job, Project, Role
@@ -29,6 +30,8 @@ def report_page(template: str) -> Callable[[Callable[..., Context]], View]:
                 context = view(request, project, **kwargs)
             except Pending as pending:
                 return render(request, template, {"pending": pending.job})
+            except UnknownRanking as unknown:
+                return redirect_old_link(request, unknown)
             if job := context.get("freshness", {}).get("job"):
                 context["refreshing"] = Job(pk=job)
             return render(request, template, context)

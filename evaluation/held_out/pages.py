@@ -16,6 +16,7 @@ from evaluation.held_out.reports import comparison_of, report_of
 from evaluation.held_out.scoreboard import Scoreboard, load_scoreboard
 from evaluation.held_out.systems import systems_report
 from evaluation.held_out.trec import trec_report
+from evaluation.ranking_links import link_name
 from evaluation.report_page import ROWS_A_PAGE, Context, chosen, report_page
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
@@ -26,7 +27,7 @@ REGRESSIONS_SHOWN = 5
 def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Context]:
     choice = chosen(choices.ComparisonChoices, request.GET)
     board = load_scoreboard(project, **choice)
-    kept = {"ranking": board.ranking.pk, "k": choice["k"], "source": choice.get("source", "")}
+    kept = {"ranking": link_name(board.ranking), "k": choice["k"], "source": choice.get("source", "")}
     return board, {
         "basis": board.basis(),
         "freshness": board.figures.freshness,
@@ -35,7 +36,7 @@ def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Contex
         "against": board.against,
         "choice": choice,
         "ranking_query": urlencode(kept),
-        "pair_query": urlencode({**kept, "against": board.against.pk}),
+        "pair_query": urlencode({**kept, "against": link_name(board.against)}),
     }
 
 

@@ -11,7 +11,7 @@ from annotations.models import Ranking
 from annotations.report_cache import Figures, Parts, ReportKind
 from evaluation.held_out.report_types import Basis, RankingScore
 from evaluation.held_out.scoring import HeldOut, load_held_out, mean_figure, metric_name, scores_of
-from projects.errors import Refusal
+from evaluation.ranking_links import UnknownRanking
 from projects.models import Project
 from rankmath import groups
 
@@ -109,8 +109,7 @@ class Rankings:
             for ranking in self.all:
                 if str(getattr(ranking, field)) == str(named):
                     return ranking
-        names = ", ".join(ranking.name for ranking in self.all[-20:])
-        raise Refusal(f"There is no ranking “{named}”. There are: {names}.", code="not_found", status=404)
+        raise UnknownRanking(str(named), self.all)
 
 
 @dataclass(frozen=True)

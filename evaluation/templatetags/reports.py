@@ -5,7 +5,10 @@ from django.template.defaulttags import querystring
 from django.urls import reverse
 from django.utils.html import format_html
 
+from evaluation.ranking_links import link_name
+
 register = template.Library()
+register.filter(link_name)
 
 OUTCOMES = {
     "better": ("good", "Better"),
