@@ -11,12 +11,14 @@ from projects.models import Project
 
 CHANGEABLE = ["type", "shown", "feature", "position"]
 VALUES_CHECKED = 200
+NEVER_FEATURES = (Field.Type.IMAGE, Field.Type.LINK)
 
 
 def change_fields(project: Project, changes: Mapping[Field, Mapping[str, Any]]) -> None:
-    """Applies all of the changes, or refuses them all."""
+    """Applies all of the changes, or none. What becomes a link or an image stops being a feature."""
     changed = []
-    for field, values in changes.items():
+    for field, given in changes.items():
+        values = {"feature": False, **given} if given.get("type") in NEVER_FEATURES else given
         if differing := {name: value for name, value in values.items() if getattr(field, name) != value}:
             for name, value in differing.items():
                 setattr(field, name, value)
@@ -31,7 +33,7 @@ def change_fields(project: Project, changes: Mapping[Field, Mapping[str, Any]]) 
 def _check(project: Project, field: Field, *, retyped: bool) -> None:
     if field.packed and field.type != Field.Type.NUMBER:
         raise Refusal(f"“{field.name}” came as a feature of candidates, so it stays a number.")
-    if field.feature and field.type in (Field.Type.IMAGE, Field.Type.LINK):
+    if field.feature and field.type in NEVER_FEATURES:
         raise Refusal(f"“{field.name}” cannot be a feature: only text and numbers can.")
     if retyped and field.type == Field.Type.NUMBER:
         documents = Document.objects.visible(project).filter(source=field.source_id)

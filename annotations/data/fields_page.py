@@ -7,7 +7,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from rest_framework.exceptions import ValidationError
 
-from annotations.data.fields import CHANGEABLE, change_fields
+from annotations.data.fields import CHANGEABLE, NEVER_FEATURES, change_fields
 from annotations.data.fields_api import FieldSerializer
 from annotations.data.shown_content import current_contents, show
 from annotations.models import Candidate, Field, Query
@@ -26,8 +26,14 @@ _FIELD = FieldSerializer()
 def fields(request: MemberRequest, project: Project) -> HttpResponse:
     everything = list(Field.objects.visible(project))
     if request.method == "POST":
+        were_features = [field for field in everything if field.feature]
         _save(request, everything)
         messages.success(request, "The fields are saved.")
+        for field in were_features:
+            if field.type in NEVER_FEATURES:
+                messages.info(
+                    request, f"“{field.name}” is no longer a feature: only text and numbers can be."
+                )
         return redirect("fields", project.slug)
     packed = [field for field in everything if field.packed]
     features = [field for field in packed if not field.shown] if len(packed) > MOST_FEATURES_IN_TABLE else []
@@ -49,8 +55,12 @@ def _save(request: MemberRequest, everything: list[Field]) -> None:
     # A field that an import has added since the form was drawn is left as it is.
     listed = {_label(field): field for field in everything if _label(field) in expected}
     wanted = {label: _posted(form, field) for label, field in listed.items()}
-    changes = intended_changes(wanted, expected, _values(project, everything))
-    change_fields(project, {listed[label]: values for label, values in changes.items()})
+    current = _values(project, everything)
+    changes = {
+        listed[label]: {name: value for name, value in values.items() if value != current[label][name]}
+        for label, values in intended_changes(wanted, expected, current).items()
+    }
+    change_fields(project, changes)
     highlighting = {"highlight_terms": "highlight_terms" in form}
     change_settings(project, highlighting, expected=expected, by=request.user)
 

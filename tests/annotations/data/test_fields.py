@@ -28,7 +28,8 @@ def test_the_page_sets_what_the_desk_shows(pks, admin, pages_as, judge):
     ("name", "change", "status"),
     [
         ("title", {"type": "link", "feature": False}, 200),
-        ("title", {"type": "image"}, 400),
+        ("title", {"type": "image"}, 200),
+        ("title", {"type": "image", "feature": True}, 400),
         ("title", {"type": "number"}, 400),
         ("title", {"position": 10**12}, 400),
         ("f1", {"type": "text"}, 400),
@@ -56,3 +57,12 @@ def test_a_page_opened_earlier_does_not_show_a_field_that_was_hidden_since(pks, 
     assert (Field.objects.get(name="title").position, Field.objects.get(name="body").shown) == (9, False)
     assert pages.post(page, form | {f"position-{pks['body']}": 9}).status_code == 409
     assert pages.post(page, form | {"expected": "["}).status_code == 400
+
+
+@pytest.mark.parametrize("kind", ["link", "image"])
+def test_a_text_that_becomes_a_link_or_an_image_stops_being_a_feature(pks, admin, pages_as, kind):
+    pages, page = pages_as(admin), "/p/shop/data/fields/"
+    form = {"expected": pages.get(page).context["expected"], f"type-{pks['body']}": kind}
+    form |= {f"{name}-{pk}": "on" for name in ("shown", "feature") for pk in pks.values()}
+    assert "“body” is no longer a feature" in pages.post(page, form, follow=True).text
+    assert list(Field.objects.filter(feature=False).values_list("name", "type")) == [("body", kind)]
