@@ -26,6 +26,12 @@ class LoopState(models.Model):
 class Challenge(models.Model):
     """Why a new model was or was not promoted automatically."""
 
+    CLEARLY_WORSE = "Clearly worse"
+
     model = models.OneToOneField(ModelVersion, models.CASCADE, related_name="challenge")
     promoted = models.BooleanField()
     verdict = models.CharField(max_length=300)
+
+    @property
+    def found_it_worse(self) -> bool:
+        return self.verdict.startswith(self.CLEARLY_WORSE)

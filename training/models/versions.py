@@ -28,6 +28,8 @@ class ModelVersion(models.Model):
     details = models.JSONField(default=dict)
     # The features, chosen on training queries, that the baselines rank by.
     baselines = models.JSONField(default=list)
+    # Someone said no to promoting it. Promoting it after all takes that back.
+    declined = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="one_model_a_number")]

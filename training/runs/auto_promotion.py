@@ -7,7 +7,6 @@ each is fitted again from its own pair set, fold by fold, and scored on today's 
 import zlib
 
 import numpy as np
-from django.db.models import Q
 
 from annotations.data.current_ranking import current_ranking
 from annotations.index import CandidateIndex
@@ -23,7 +22,7 @@ from training.features import compute_features
 from training.models import Challenge, ModelVersion
 from training.runs.options import RunOptions
 from training.runs.pair_sets import load_dataset, load_twin_keys
-from training.runs.promotion import promote, take_turn
+from training.runs.promotion import is_decided, promote, take_turn
 from training.runs.targets import by_people
 from training.runs.versions import load_ranker, load_recipe, promoted_model, versions_of
 from training.samples import sample_queries
@@ -69,10 +68,7 @@ def worse_than_current(job: RunningJob, version: ModelVersion) -> str:
 
 
 def _is_settled(version: ModelVersion) -> bool:
-    """It has been promoted or judged already, or a person has chosen a model since it was made."""
-    chosen_since = Q(created_at__gte=version.created_at, user__isnull=False)
-    decided = version.project.promotions.filter(Q(model=version) | chosen_since)
-    return decided.exists() or Challenge.objects.filter(model=version).exists()
+    return is_decided(version) or Challenge.objects.filter(model=version).exists()
 
 
 def _verdict(test: PairedTest, rival: str) -> tuple[bool, str]:
@@ -81,7 +77,7 @@ def _verdict(test: PairedTest, rival: str) -> tuple[bool, str]:
     # One end of the interval may have been cut off at -1 or 1.
     margin = max(test.high - test.difference, test.difference - test.low) * _WIDENING
     low, high = max(test.difference - margin, -1), min(test.difference + margin, 1)
-    outcome = "Clearly worse" if high < 0 else "Clearly better" if low > 0 else "Not clearly worse"
+    outcome = Challenge.CLEARLY_WORSE if high < 0 else "Clearly better" if low > 0 else "Not clearly worse"
     return high >= 0, (
         f"{outcome} than {rival}: NDCG@10 {test.difference:+.3f} ({low:+.3f} to {high:+.3f}), "
         f"cross-validated on {test.queries:,} training queries."

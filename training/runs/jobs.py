@@ -1,4 +1,4 @@
-"""A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and promotion."""
+"""A run's chain of jobs: the pair set, its trials side by side, the fit, the report, and the review."""
 
 import logging
 
@@ -8,6 +8,7 @@ from annotations.data.changes import start_again_if_withdrawn
 from evaluation.held_out.reports import held_out_report
 from projects.errors import Refusal
 from projects.jobs import RunningJob, job_kind, periodic
+from projects.models import Job
 from rankmath.fitting.dataset import Dataset
 from rankmath.fitting.kinds import AUTO
 from rankmath.fitting.training import Trials, finish
@@ -89,8 +90,10 @@ def make_model(job: RunningJob) -> None:
         if obstacle := _missing_trees(data, options):
             version.details["warning"] = f"No trees were tried, and they often rank best. {obstacle}"
             logging.getLogger(__name__).warning(version.details["warning"])
+        objection = "" if promoted_model(job.project) else worse_than_current(job, version)
         with job.publishing():
             publish_model(version, rankings)
+            promote_if_first(version, objection)
             job.then("evaluate")
 
 
@@ -117,15 +120,18 @@ def _finished_trials(run: Run, data: Dataset, options: RunOptions) -> list[Trial
     ]
 
 
-@job_kind("evaluate", on_failure=close_run)
+def _close_with_a_model(step: Job) -> None:
+    """The model is made, so it is too late to cancel. Its report is computed when someone reads it."""
+    close_run(step, done=step.status == Job.Status.CANCELLED)
+
+
+@job_kind("evaluate", on_failure=_close_with_a_model)
 def evaluate(job: RunningJob) -> None:
     job.progress(0.96, "Evaluating on held-out queries")
     version = run_of(job.row).model
     report = held_out_report(job.project, version.ranking)
     job.result = {"model": version.number, "ndcg": report["ndcg"], "queries": report["queries"]}
-    objection = "" if promoted_model(job.project) else worse_than_current(job, version)
     with job.publishing():
-        promote_if_first(version, objection)
         close_run(job.row, done=True)
 
 

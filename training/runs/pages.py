@@ -20,7 +20,7 @@ from training.models import ModelVersion
 from training.runs import charts, promotion
 from training.runs.forms import RetrainForm
 from training.runs.options import describe_options
-from training.runs.starting import runs_of, start_run, unfinished_run
+from training.runs.starting import retrain_options, runs_of, start_run, unfinished_run
 from training.runs.versions import find_model, promoted_model, versions_of
 
 RUNS_A_PAGE = 15
@@ -32,6 +32,7 @@ FEATURES_SHOWN = 12
 @require_http_methods(["GET", "HEAD", "POST"])
 def training(request: MemberRequest, project: Project) -> HttpResponse:
     form = RetrainForm(request.POST if request.method == "POST" else None)
+    form.initial = {**form.initial, **retrain_options(project)}
     if form.is_valid():
         try:
             return redirect("run", project.slug, start_run(project, form.options(), request.user).pk)
@@ -106,6 +107,14 @@ def promote(request: MemberRequest, project: Project, number: int) -> HttpRespon
     promotion.promote(find_model(project, number), request.user, expected=expected_by_page(request))
     messages.success(request, f"Model {number} is promoted, and now answers ranking requests.")
     return redirect("training", project.slug)
+
+
+@project_page(Role.ENGINEER)
+@require_POST
+def decline(request: MemberRequest, project: Project, number: int) -> HttpResponse:
+    promotion.decline(find_model(project, number))
+    messages.success(request, f"Model {number} is declined. You can still promote it on its page.")
+    return redirect("overview", project.slug)
 
 
 @project_page(Role.ENGINEER)

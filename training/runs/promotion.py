@@ -2,14 +2,14 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from annotations.data.changes import unshelve
 from projects.edits import Values, require_unchanged
 from projects.errors import Refusal
 from projects.models import Project
 from training.models import Challenge, ModelVersion, Promotion
-from training.runs.versions import find_model, promoted_model
+from training.runs.versions import find_model, promoted_model, versions_of
 
 
 def take_turn(project: Project) -> None:
@@ -26,7 +26,30 @@ def promote(
     take_turn(project)
     if _is_a_change(version.number, expected or {}, promotion_state(project)):
         project.promotions.create(model=version, action=Promotion.Action.PROMOTE, user=user, reason=reason)
+        _set_declined(version, False)
         unshelve(version.ranking)
+
+
+@transaction.atomic
+def decline(version: ModelVersion) -> None:
+    """Says no to a model, so that nothing suggests it or promotes it unasked."""
+    take_turn(version.project)
+    if promoted_model(version.project) == version:
+        message = f"{version.name} is the promoted model. Promote another, or roll back."
+        raise Refusal(message, code="promoted", status=409)
+    _set_declined(version, True)
+
+
+def _set_declined(version: ModelVersion, declined: bool) -> None:
+    version.declined = declined
+    version.save(update_fields=["declined"])
+
+
+def is_decided(version: ModelVersion) -> bool:
+    """It has been promoted or declined, or a person has chosen another model since it was made."""
+    chosen_since = Q(created_at__gte=version.created_at, user__isnull=False)
+    choices = version.project.promotions.filter(Q(model=version) | chosen_since)
+    return choices.exists() or versions_of(version.project).filter(pk=version.pk, declined=True).exists()
 
 
 @transaction.atomic
@@ -61,6 +84,7 @@ def roll_back(
         require_unchanged("The model to go back to", wanted, state["previous"])
         version = find_model(project, wanted)
         project.promotions.create(model=version, action=Promotion.Action.ROLL_BACK, user=user, reason=reason)
+        _set_declined(version, False)
         unshelve(version.ranking)
     return find_model(project)
 

@@ -64,8 +64,8 @@ class ModelSerializer(serializers.ModelSerializer):
     class Meta:
         model = ModelVersion
         fields = [
-            *("number", "name", "kind", "promoted", "for_export", "within_query", "converged", "options"),
-            *("run", "pair_set", "ranking", "code_version", "created_at"),
+            *("number", "name", "kind", "promoted", "declined", "for_export", "within_query", "converged"),
+            *("options", "run", "pair_set", "ranking", "code_version", "created_at"),
         ]
 
     @extend_schema_field(bool)

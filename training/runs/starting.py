@@ -17,7 +17,7 @@ from training.features.engine_search import SOLR
 from training.features.snapshots import engine_for_export
 from training.models import FinishedTrial, Run
 from training.runs.options import checked_options
-from training.runs.versions import find_model
+from training.runs.versions import find_model, promoted_model
 
 
 def start_run(
@@ -36,6 +36,12 @@ def start_run(
         job = enqueue(project, "pair_set", user=user, key=key)
         values = {"project": project, "options": checked, "trigger": trigger, "created_by": user}
         return Run.objects.get_or_create(job=job, defaults=values)[0]
+
+
+def retrain_options(project: Project) -> dict[str, Any]:
+    """To retrain is to make the promoted model again, from today's judgments."""
+    promoted = promoted_model(project)
+    return promoted.run.options if promoted else {}
 
 
 def runs_of(project: Project) -> QuerySet[Run]:

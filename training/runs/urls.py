@@ -10,6 +10,7 @@ pages = [
     path("pair-sets/<int:pk>/", views.pair_set, name="pair-set"),
     path("models/<int:number>/", views.model, name="model"),
     path("models/<int:number>/promote/", views.promote, name="promote"),
+    path("models/<int:number>/decline/", views.decline, name="decline"),
 ]
 api = [
     path("runs/", runs_api.RunList.as_view(), name="api-runs"),
@@ -20,5 +21,6 @@ api = [
     path("models/roll-back/", versions_api.RollBack.as_view(), name="api-roll-back"),
     path("models/<int:number>/", versions_api.ModelDetail.as_view(), name="api-model"),
     path("models/<int:number>/promote/", versions_api.ModelPromote.as_view(), name="api-promote"),
+    path("models/<int:number>/decline/", versions_api.ModelDecline.as_view(), name="api-decline"),
     path("promotions/", versions_api.PromotionList.as_view(), name="api-promotions"),
 ]

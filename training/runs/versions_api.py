@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 from training.models import ModelVersion, Promotion
-from training.runs.promotion import promote, promotion_log, roll_back
+from training.runs.promotion import decline, promote, promotion_log, roll_back
 from training.runs.serializers import (
     ModelDetailSerializer,
     ModelSerializer,
@@ -52,6 +52,15 @@ class ModelPromote(ModelView):
         """Make this the model that `rank/` uses."""
         version = find_model(self.project, number)
         promote(version, self.user, **validated(ReasonSerializer, request.data))
+        return Response(self.describe(version))
+
+
+class ModelDecline(ModelView):
+    @extend_schema(request=None)
+    def post(self, request: Request, number: int, **kwargs: Any) -> Response:
+        """Say no to this model: it is no longer suggested, and never promoted automatically."""
+        version = find_model(self.project, number)
+        decline(version)
         return Response(self.describe(version))
 
 

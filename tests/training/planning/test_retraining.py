@@ -4,11 +4,13 @@ import pytest
 from django.utils import timezone
 
 from annotations.models import Field, Judgment
-from tests.building import add_graded_queries, add_judgment
+from projects.jobs.runner import run_job
+from tests.building import add_graded_queries, add_judgment, annotator_named
 from training.models import Challenge, Run
-from training.runs.promotion import promote, roll_back
+from training.runs.promotion import decline, promote, roll_back
 from training.runs.retraining import start_due_runs
-from training.runs.versions import promoted_model
+from training.runs.starting import start_run
+from training.runs.versions import find_model, promoted_model
 
 
 @pytest.fixture
@@ -46,6 +48,29 @@ def test_new_training_judgments_start_one_run_like_the_promoted_one(
     assert runs_after_a_check() == 3
     run_jobs()
     assert runs_after_a_check() == 3
+
+
+def test_answers_that_would_not_train_start_no_run(project, queries, configure, train):
+    train()
+    configure(retrain_after_judgments=2)
+    annotator_named(project, "careless", excluded=True)
+    for fields in {"by": "careless"}, {"reason": Judgment.Reason.GOLD}, {"reason": Judgment.Reason.OUTDATED}:
+        for other in queries[1][1:4]:
+            add_judgment(project, queries[1][0], other, 1.0, **fields)
+    assert runs_after_a_check() == 1
+    add_votes(project, queries[1], 2)
+    assert runs_after_a_check() == 2
+
+
+def test_a_model_that_was_declined_at_once_is_not_promoted(project, queries, configure, train, run_jobs):
+    first = train()
+    configure(auto_promote=True)
+    run = start_run(project, {"kind": "ranknet"})
+    while job := run.job.chain().filter(status="queued").first():
+        run_job(job.pk)
+    decline(find_model(project, 2))
+    run_jobs()
+    assert promoted_model(project) == first
 
 
 def test_a_run_that_fails_is_not_repeated_until_there_is_more(project, queries, configure, run_jobs):

@@ -46,6 +46,13 @@ def test_from_a_run_to_its_model_and_pair_set(api, train):
     assert api.get(f"{API}pair-sets/{run['pair_set']}/").json()["summary"]["queries"] == 8
 
 
+def test_a_declined_model_can_still_be_promoted_and_the_promoted_one_cannot_be_declined(api, train):
+    train(), train(seed=1)
+    assert [api.post(f"{API}models/2/decline/").json()["declined"] for _ in range(2)] == [True, True]
+    assert not api.post(f"{API}models/2/promote/").json()["declined"]
+    assert api.post(f"{API}models/2/decline/").status_code == 409
+
+
 def test_each_roll_back_undoes_one_promotion_and_all_is_logged(api, train):
     for seed in range(3):
         train(seed=seed)

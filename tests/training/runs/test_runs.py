@@ -203,6 +203,16 @@ def test_a_run_can_be_cancelled_at_any_step(project, candidates, run_jobs, steps
     assert not FinishedTrial.objects.exists()
 
 
+def test_cancelling_comes_too_late_once_the_model_is_made(project, candidates, run_jobs):
+    run = start_run(project, {"kind": "ranknet"})
+    while not project.model_versions.exists():
+        run_job(Job.objects.filter(status="queued").earliest("pk").pk)
+    assert unfinished_run(project) == run
+    cancel_run(run)
+    run_jobs()
+    assert (Run.objects.get().state.status, promoted_model(project).number) == ("done", 1)
+
+
 def test_trials_may_finish_in_any_order(project, candidates, train):
     in_order = train().model
     run = start_run(project, {"kind": "ranknet"})
