@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from annotations.identity import linkable_annotators, linkable_members
 from annotations.models import Annotator, Gold, Judgment, Question, Ruling
 from annotations.queue.progress import unjudgeable_questions
+from annotations.review.comments import sides_as_shown, standing_comments
 from annotations.review.disputes import Tally, current_tallies, with_candidates
 from annotations.review.exclusion import set_standing
 from annotations.review.verdicts import Verdict, visible_verdicts
@@ -88,13 +89,16 @@ def retired(request: MemberRequest, project: Project) -> HttpResponse:
 
 @project_page(Role.ADMIN)
 def comments(request: MemberRequest, project: Project) -> HttpResponse:
-    def rows_of(listed: list[Judgment]) -> Rows:
-        return [_row(one, comment=one.comment, by=one.annotator and one.annotator.name) for one in listed]
+    def rows_of(pks: list[int]) -> Rows:
+        judgments = Judgment.objects.select_related("query", "left", "right", "annotator")
+        listed = list(judgments.filter(pk__in=pks).order_by("-pk"))
+        sides = sides_as_shown(project, listed)
+        return [
+            _row(one, comment=one.comment, by=one.annotator and one.annotator.name, sides=sides.get(one.pk))
+            for one in listed
+        ]
 
-    judgments = Judgment.objects.visible(project).filter(Judgment.COMMENTED).order_by("-pk")
-    return _list_page(
-        request, "comments", judgments.select_related("query", "left", "right", "annotator"), rows_of
-    )
+    return _list_page(request, "comments", standing_comments(project), rows_of)
 
 
 @project_page(Role.ADMIN)

@@ -14,6 +14,7 @@ from annotations.labels import load_labels
 from annotations.models import Candidate, Gold, Judgment, Ruling
 from annotations.queue.named_pairs import named_pairs
 from annotations.queue.overlap import item_of
+from annotations.review.comments import sides_as_shown
 from annotations.review.disputes import current_tallies
 from annotations.review.verdicts import Verdict, give_verdict, remove_verdict
 from annotations.review.wording import VOTE_WORDS, answer_words
@@ -127,14 +128,16 @@ def _answers(project: Project, query: int, left: int, right: int | None) -> list
             judgment.value if judgment.left_id == left else 1 - judgment.value, grading=not right
         )
 
+    listed = list(judgments.select_related("annotator").order_by("-given_at", "-pk")[:MOST_ANSWERS_SHOWN])
+    sides = sides_as_shown(project, [judgment for judgment in listed if judgment.comment])
     return [
         {
             "judgment": judgment,
             "words": words(judgment),
             "replaced": judgment.pk not in latest,
             "as_gold": judgment.reason == Judgment.Reason.GOLD,
+            "sides": sides.get(judgment.pk),
+            "swapped": judgment.left_id != left,
         }
-        for judgment in judgments.select_related("annotator").order_by("-given_at", "-pk")[
-            :MOST_ANSWERS_SHOWN
-        ]
+        for judgment in listed
     ]

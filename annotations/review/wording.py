@@ -25,15 +25,20 @@ def tally_words(answers: Iterable[tuple[float, int]], *, grading: bool) -> list[
     return list(counts.items())
 
 
-def add_titles(project: Project, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Gives each row `titles` for its `left` and `right`: the start of the first shown text, else the id."""
+def titles_of(project: Project, candidates: list[Candidate]) -> dict[int, str]:
+    """By primary key: the start of the first shown text, else the id."""
     texts = [name for name, kind, _ in shown_fields(project) if kind in ("text", "markdown")]
-    candidates: list[Candidate] = [row[side] for row in rows for side in ("left", "right") if row[side]]
     titles = {}
     for candidate in current_contents(project, candidates):
         values = [candidate.document.get(name) for name in texts]
         text = next((value for value in values if value and isinstance(value, str)), candidate.doc_id)
         titles[candidate.pk] = Truncator(text).chars(70)
+    return titles
+
+
+def add_titles(project: Project, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Gives each row `titles` for its `left` and `right`."""
+    titles = titles_of(project, [row[side] for row in rows for side in ("left", "right") if row[side]])
     for row in rows:
         row["titles"] = [titles[row[side].pk] for side in ("left", "right") if row[side]]
     return rows

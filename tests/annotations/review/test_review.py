@@ -80,7 +80,7 @@ def test_every_review_page_keeps_markup_as_text(candidates, admin, pages_as, dja
     client.post(f"{REVIEW}candidates/{a.pk}/", {"kind": "ruling", "answer": "2"})
     client.post(f"{REVIEW}candidates/{a.pk}/{c.pk}/", {"kind": "gold", "answer": "1"})
     for path in ["", "unanimous/", "rulings/", "gold/", "comments/", "find/?query_id=q&left=a&right=b"]:
-        with django_assert_max_num_queries(25):
+        with django_assert_max_num_queries(28):
             text = client.get(REVIEW + path, follow=True).text
         assert "&lt;b&gt;" in text
         assert "<b>a" not in text and "<i>" not in text
@@ -226,3 +226,31 @@ def test_what_a_team_of_two_cannot_judge_is_listed_until_it_is_settled(
     assert len(listed()) == 1
     people[2].finish()
     assert listed() == []
+
+
+@pytest.mark.parametrize("asking", ["better", "grade"])
+def test_a_comment_is_listed_once_while_it_stands_with_the_sides_that_its_author_saw(
+    project, people, admin, pages_as, configure, asking
+):
+    configure(asking=asking, overlap_rule="fixed", overlap=5)
+    a, b = add_query(project, "q", 2)
+    seen = {}
+    for person in people:
+        [screen] = person.take()
+        person.answer(screen, "neither", comment="A is spam")
+        person.answer(screen, "neither", comment="A is spam")
+        seen[person.user.username] = [("A", screen["left"]["doc_id"]), ("B", screen["right"]["doc_id"])]
+    people[-1].answer(screen, "undo")
+
+    def named(sides):
+        return [(side["letter"], side["candidate"].doc_id) for side in sides]
+
+    client = pages_as(admin)
+    rows = client.get(f"{REVIEW}comments/").context["rows"]
+    assert [(row["by"], named(row["sides"])) for row in rows] == list(seen.items())[-2::-1]
+    for first, second in [(a, b), (b, a)]:
+        page = client.get(f"{REVIEW}candidates/{first.pk}/" + ("" if asking == "grade" else f"{second.pk}/"))
+        answers = page.context["answers"]
+        assert {one["judgment"].annotator.name: named(one["sides"]) for one in answers} == seen
+        swapped = sum(sides[0] != ("A", first.doc_id) for sides in seen.values()) if asking == "better" else 0
+        assert page.text.count("Saw the sides swapped") == 2 * swapped
