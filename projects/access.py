@@ -4,16 +4,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from projects.db.prepared import columns_of, instance_of, run
-from projects.errors import Refusal
 from projects.models import Project, Role
 
 View = Callable[..., HttpResponseBase]
@@ -46,22 +42,13 @@ def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
 
 
 def project_page(role: Role) -> Callable[[View], View]:
-    """Guards a page, and passes it the project in place of the slug. A `Refusal` becomes a message."""
+    """Guards a page, and passes it the project in place of the slug."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: MemberRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             request.project, request.role = enter_project(request.user, slug, role)
-            try:
-                return view(request, request.project, **kwargs)
-            except Refusal as refusal:
-                came_from = request.headers.get("Referer", "")
-                writing = request.method not in ("GET", "HEAD")
-                if writing and url_has_allowed_host_and_scheme(came_from, request.get_host()):
-                    messages.error(request, str(refusal))
-                    return redirect(came_from)
-                context = {"title": "That cannot be done", "message": str(refusal)}
-                return render(request, "projects/error.html", context, status=refusal.status)
+            return view(request, request.project, **kwargs)
 
         return guarded
 

@@ -1,4 +1,4 @@
-"""Edits made from a page, or by a program, that may be out of date or may be sent twice."""
+"""Edits from a page or a program that may be out of date. The sender says what they saw, as `expected`."""
 
 import json
 from collections.abc import Mapping

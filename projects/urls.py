@@ -1,5 +1,5 @@
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from projects.api import account as account_api
@@ -7,11 +7,9 @@ from projects.api import projects as projects_api
 from projects.api import team as team_api
 from projects.pages import account, deleting, home, links, settings, team
 
-sign_in = LoginView.as_view(template_name="projects/sign_in.html", authentication_form=account.SignInForm)
-
 site_pages = [
     path("", home.home, name="home"),
-    path("sign-in/", sign_in, name="sign-in"),
+    path("sign-in/", account.SignIn.as_view(), name="sign-in"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("account/", account.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account.revoke_token, name="revoke-token"),

@@ -1,4 +1,4 @@
-"""One's own password and API tokens."""
+"""Signing in, and one's own password and API tokens."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -16,6 +17,7 @@ from projects.errors import Refusal
 from projects.models import ApiToken
 from projects.pages.forms import NewPasswordForm, errors_shown_on, password_field
 from projects.passwords import change_password
+from projects.web.refused_forms import UNSENT
 
 
 class SignInForm(AuthenticationForm):
@@ -23,6 +25,16 @@ class SignInForm(AuthenticationForm):
         **AuthenticationForm.error_messages,
         "invalid_login": "That username and password don't match. Capital letters count in both.",
     }
+
+
+class SignIn(LoginView):
+    template_name = "projects/sign_in.html"
+    authentication_form = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        if UNSENT in self.request.GET:
+            messages.error(self.request, "You had been signed out, so nothing was done. Try again now.")
+        return super().form_valid(form)
 
 
 class OwnPasswordForm(NewPasswordForm):

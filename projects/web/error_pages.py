@@ -28,6 +28,29 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _answer(request, 404, "not_found", "Not found", message)
 
 
+def wrong_method(request: HttpRequest) -> HttpResponse:
+    message = (
+        "This address is not meant to be used that way. Go to the page that you came from, and try there."
+    )
+    return _answer(request, 405, "method_not_allowed", "Nothing was done", message)
+
+
+def foreign_form(request: HttpRequest, reason: str) -> HttpResponse:
+    message = (
+        "This form does not seem to come from this site. If the site is behind a proxy, its admin must set "
+        f"TIEBREAK_PUBLIC_URL. {reason}"
+    )
+    return _answer(request, 403, "permission_denied", "Nothing was done", message)
+
+
+def still_working(request: HttpRequest) -> HttpResponse:
+    message = (
+        "You have sent this form already, and the server has not finished with it. Reload in a moment, "
+        "or look whether it took effect before you fill it in again."
+    )
+    return _answer(request, 409, "still_working", "Already sent", message)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     message = "The server could not finish this request. Its log says why."
     return _answer(request, 500, "server_error", "Something went wrong", message)

@@ -136,6 +136,7 @@ LEFT_OUT: dict[Any, str] = {
     team.ApiToken: "A secret of this server.",
     team.Invitation: "A secret of this server.",
     team.PasswordLink: "A secret of this server.",
+    team.FormReceipt: "Replies to forms that were sent to this server.",
     team.Job: "Work of this server. Imports and runs record their own outcomes.",
     training.FinishedTrial: "Part of a run that has not finished.",
     training.LoopState: "Notes that spare the worker a plan or a run.",
