@@ -26,11 +26,13 @@ from training.retrieval import urls as retrieval
 from training.runs import urls as runs
 from training.serving import urls as serving
 
+# Routes are tried in turn, so those that are called most come first.
 areas = [
+    desk,
+    serving,
     overview,
     projects,
     jobs,
-    desk,
     importing,
     retrieval,
     data,
@@ -41,7 +43,6 @@ areas = [
     judges,
     runs,
     clicks,
-    serving,
     engines,
     model_reports,
     exports,
@@ -54,11 +55,11 @@ api_docs = csp_update({"style-src": ["'self'", UNSAFE_INLINE]})(
 )
 
 urlpatterns = [
+    path("api/v1/projects/<slug:slug>/", include([endpoint for area in areas for endpoint in area.api])),
     *projects.site_pages,
     *archives.site_pages,
     path("p/<slug:slug>/", include([page for area in areas for page in area.pages])),
     path("api/v1/", include([*projects.site_api, *archives.site_api])),
-    path("api/v1/projects/<slug:slug>/", include([endpoint for area in areas for endpoint in area.api])),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs/", api_docs, name="api-docs"),
     path("chart.svg", chart_image, name="chart"),

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotations.desk.answers import AssignmentRow, NewAnswer, Submission, judgment_columns
 from annotations.desk.settling import marking, settle
-from annotations.models import Judgment, Seat
+from annotations.models import Judgment
 from annotations.queue.locks import lock_seat, locked_queue, writers_turn
 from annotations.queue.overlap import ask_again_where_disputed, recount
 from annotations.queue.sql import insert, marks, stored_time
@@ -30,19 +30,19 @@ def record(project: Project, user: User, submissions: Sequence[Submission]) -> l
         # Nearly all answers need only the annotator's own seat, so annotators don't wait for one another.
         if project.overlap_rule != Project.OverlapRule.DISPUTED:
             with transaction.atomic():
-                seat, answers = _new_answers(project, user, submissions)
+                annotator, answers = _new_answers(project, user, submissions)
                 new = [answer for answer in answers if answer]
                 distinct = len({answer.submission.assignment for answer in new}) == len(new)
                 if distinct and all(answer.is_routine(project) for answer in new):
-                    _append(project, seat.pk, new, along_with=[marking(answer) for answer in new])
+                    _append(project, annotator, new, along_with=[marking(answer) for answer in new])
                     return answers
         with locked_queue(project) as queue:
             follow_project(project, queue)
-            seat, answers = _new_answers(project, user, submissions)
+            annotator, answers = _new_answers(project, user, submissions)
             new = [answer for answer in answers if answer]
             for answer in new:
                 settle(project, queue, answer)
-            _append(project, seat.pk, new)
+            _append(project, annotator, new)
             questions = {question for answer in new for question in answer.questions}
             if project.overlap_rule == Project.OverlapRule.DISPUTED:
                 ask_again_where_disputed(project, questions)
@@ -52,12 +52,15 @@ def record(project: Project, user: User, submissions: Sequence[Submission]) -> l
 
 def _new_answers(
     project: Project, user: User, submissions: Sequence[Submission]
-) -> tuple[Seat, list[NewAnswer | None]]:
+) -> tuple[int, list[NewAnswer | None]]:
     """Locks the seat and checks every submission. One that is stored already gives None."""
-    if not (seat := lock_seat(project, user)):
+    if not (seat := lock_seat(project, user, "annotator_id")):
         raise _unknown(submissions[0])
-    screens, has_old_keys = _screens(project, seat.pk, submissions)
-    stored = _stored_answers(seat.pk, [submission.key for submission in submissions]) if has_old_keys else {}
+    (annotator,) = seat
+    screens, has_old_keys = _screens(project, annotator, submissions)
+    stored = (
+        _stored_answers(annotator, [submission.key for submission in submissions]) if has_old_keys else {}
+    )
     now = timezone.now()
     answers: list[NewAnswer | None] = []
     for submission in submissions:
@@ -75,7 +78,7 @@ def _new_answers(
         else:
             message = f"The key {submission.key} was used for another answer. Give each answer a new key."
             raise Refusal(message, code="key_reused", status=409)
-    return seat, answers
+    return annotator, answers
 
 
 def _unknown(submission: Submission) -> Refusal:

@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import TextChoices
 from django.utils import timezone
 
-from annotations.models import Assignment, Question, Queue
+from annotations.counting import Purpose, flags_against
+from annotations.models import Assignment, Question, Queue, Seat
 from annotations.queue.assigning import assign
 from annotations.queue.dealing import Dealer
 from annotations.queue.locks import annotator_for, lock_seat, locked_queue, writers_turn
@@ -15,14 +16,18 @@ from annotations.queue.overlap import OPEN, apply_overlap, recount
 from annotations.queue.progress import others_hold_work
 from annotations.queue.sql import stored_time
 from annotations.queue.syncing import end_expired_leases, follow_project, outdate_changed, whole_screens
-from projects.db.prepared import changes_to, run
+from projects.db.prepared import changes_to, columns_of, instance_of, run
 from projects.models import Project
 
 State = Assignment.State
-# What one annotator holds, and a NULL if anyone's lease has run out: one round trip for both.
-_HELD_AND_EXPIRED = f"""
-    SELECT id FROM annotations_assignment WHERE annotator_id = %s AND state = {State.HELD} AND lead_id IS NULL
-    UNION ALL SELECT NULL FROM annotations_seat WHERE project_id = %s AND lease_ends_at < %s"""
+_HELD = f"FROM annotations_assignment a WHERE a.state = {State.HELD} AND a.lead_id IS NULL AND a.annotator_id"
+# Besides the seat: whether its answers count toward overlap, how many assignments it holds, and how many
+# leases have run out. Each would cost a round trip of its own.
+_SEAT = f"""{columns_of(Seat)},
+    (SELECT NOT ({" OR ".join(flags_against(Purpose.OVERLAP))}) FROM annotations_annotator
+        WHERE id = annotations_seat.annotator_id),
+    (SELECT count(*) {_HELD} = annotations_seat.annotator_id),
+    (SELECT count(*) FROM annotations_seat s WHERE s.project_id = %s AND s.lease_ends_at < %s)"""
 
 
 class Outlook(TextChoices):
@@ -47,12 +52,7 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
     """
     with writers_turn(), locked_queue(project) as queue:
         follow_project(project, queue)
-        while not (seat := lock_seat(project, user)):
-            annotator_for(project, user)
-        held = {pk for (pk,) in run(_HELD_AND_EXPIRED, seat.pk, project.pk, stored_time(timezone.now()))}
-        if None in held:
-            held.remove(None)
-            end_expired_leases(project, queue)
+        seat, held = _renew(project, queue, user)
         missing = set(have) - held
         lapsed = missing - take_back(project, queue, seat.pk, missing)
         assignments = sorted(held.difference(have))[:count]
@@ -74,6 +74,18 @@ def lease(project: Project, user: User, count: int, have: Collection[int] = ()) 
     else:
         outlook = Outlook.WITH_OTHERS if others_hold_work(project, seat.pk) else Outlook.DONE
     return Lease(assignments, sorted(lapsed), outlook)
+
+
+def _renew(project: Project, queue: Queue, user: User) -> tuple[Seat, set[int]]:
+    """Locks the user's seat, and ends others' leases that have run out. Gives it, and what they hold."""
+    while not (row := lock_seat(project, user, _SEAT, project.pk, stored_time(timezone.now()))):
+        annotator_for(project, user)
+    *columns, uses_overlap, holding, expired = row
+    seat = instance_of(Seat, columns)
+    seat.uses_overlap = bool(uses_overlap)
+    if expired:
+        end_expired_leases(project, queue)
+    return seat, {pk for (pk,) in run(f"SELECT a.id {_HELD} = %s", seat.pk)} if holding else set()
 
 
 def take_back(project: Project, queue: Queue, annotator: int, pks: Collection[int]) -> set[int]:

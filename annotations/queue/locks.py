@@ -3,26 +3,24 @@
 import fcntl
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.counting import Purpose, flags_against
 from annotations.identity import annotator_of
 from annotations.models import Annotator, Queue, Seat
 from annotations.queue.sql import stored_time
 from projects.db.prepared import columns_of, instance_of, run, saving_changes
 from projects.models import Project
 
-_LOCK_SEAT = f"""UPDATE annotations_seat SET lease_ends_at = %s
-    WHERE annotator_id = (SELECT id FROM annotations_annotator WHERE project_id = %s AND user_id = %s)
-    RETURNING {columns_of(Seat)}, (SELECT NOT ({" OR ".join(flags_against(Purpose.OVERLAP))})
-        FROM annotations_annotator WHERE id = annotator_id)"""
+_LOCK_SEAT = """UPDATE annotations_seat SET lease_ends_at = %s
+    WHERE annotator_id = (SELECT id FROM annotations_annotator WHERE project_id = %s AND user_id = %s)"""
 _READ_QUEUE = f"SELECT {columns_of(Queue)} FROM annotations_queue WHERE project_id = %s"
 _one_thread = threading.Lock()
 
@@ -50,14 +48,16 @@ def locked_queue(project: Project) -> Iterator[Queue]:
             yield queue
 
 
-def lock_seat(project: Project, user: User) -> Seat | None:
-    """Locks the user's seat, if they have one, and renews their lease. Call it in a transaction."""
+def lock_seat(project: Project, user: User, returning: str, *params: Any) -> Sequence[Any] | None:
+    """Locks the user's seat, if they have one, and renews their lease. Call it in a transaction.
+
+    Gives the columns of `returning`, which is SQL with its `params`.
+    """
     lease_ends_at = timezone.now() + timedelta(minutes=project.lease_minutes)
-    for *columns, uses_overlap in run(_LOCK_SEAT, stored_time(lease_ends_at), project.pk, user.pk):
-        seat = instance_of(Seat, columns)
-        seat.uses_overlap = bool(uses_overlap)
-        return seat
-    return None
+    rows = run(
+        f"{_LOCK_SEAT} RETURNING {returning}", stored_time(lease_ends_at), project.pk, user.pk, *params
+    )
+    return rows[0] if rows else None
 
 
 def lock_every_seat(project: Project) -> None:

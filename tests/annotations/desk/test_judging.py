@@ -259,7 +259,7 @@ def test_the_two_calls_take_a_fixed_number_of_statements(project, judge, django_
     add_query(project, "q", 20)
     judge.finish(2)
     on_postgresql = connection.vendor == "postgresql"
-    with django_assert_max_num_queries(14 if on_postgresql else 16):
+    with django_assert_max_num_queries(13 if on_postgresql else 15):
         assignments = judge.take(5)
     with django_assert_max_num_queries(7 if on_postgresql else 8):
         judge.answer(assignments[0])
