@@ -11,7 +11,8 @@ from typing import IO, Any
 from django.conf import settings
 
 IN_MEMORY_BYTES = 64 * 1024
-PIECE_BYTES = 256 * 1024
+# A paused download leaves several of these waiting in memory.
+PIECE_BYTES = 64 * 1024
 UPLOAD_PAUSE_SECONDS = 120
 
 

@@ -22,6 +22,12 @@ def refuse_old_sqlite(connection: Any, **signal: Any) -> None:
         )
 
 
+def keep_cache_small(connection: Any, **signal: Any) -> None:
+    """For a web process, in which every thread would fill a cache that is sized for imports."""
+    if connection.vendor == "sqlite":
+        connection.connection.execute("PRAGMA cache_size=-4000")
+
+
 def trust_busy_connection(**signal: Any) -> None:
     """Django checks the connection before each request, which costs a round trip. Once a second will do."""
     database: Any = connections[DEFAULT_DB_ALIAS]

@@ -95,6 +95,7 @@ async def _answer(environ: dict[str, Any], incoming: Incoming) -> Reply:
             size += len(piece)
             _check_size(environ, size)
             _keep(body, piece)
+            del piece  # Or each stalled upload would hold its last one.
         if size < declared:
             raise RSGIReadError
         body.seek(0)
