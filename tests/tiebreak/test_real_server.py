@@ -15,7 +15,7 @@ from django.core.management import CommandError, call_command
 from tests.building import write_letor
 from tiebreak import Client, TiebreakError
 
-MANUAL = Path(__file__).parents[2] / "docs" / "client.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
 @pytest.fixture
