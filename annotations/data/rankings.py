@@ -21,6 +21,12 @@ def visible_rankings(project: Project) -> QuerySet[Ranking]:
     return Ranking.objects.visible(project).filter(ready=True).order_by("pk")
 
 
+def promoted_ranking(project: Project) -> Ranking | None:
+    """That of the model which answers ranking requests, by the log that `training` keeps."""
+    newest = project.promotions.order_by("-pk").values("model__ranking")[:1]
+    return Ranking.objects.filter(pk__in=newest).first()
+
+
 def load_scores(ranking: Ranking, index: CandidateIndex) -> NDArray[np.float64]:
     """A score for each row, with NaN where the ranking omits the candidate. Refuses one that is behind."""
     if ranking.scored_revision is None:

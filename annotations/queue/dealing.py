@@ -58,6 +58,14 @@ class OpenQuestion(NamedTuple):
 Screen = list[OpenQuestion]
 
 
+def planned_lanes_in_use(project: Project, *, held_out_first: bool = False) -> list[Lane]:
+    if project.planner == Project.Planner.MANUAL:
+        return []
+    training = [Lane.GUIDED, Lane.PLAIN] if project.held_out_effort < 1 else []
+    held_out = [Lane.HELD_OUT] if project.held_out_effort > 0 else []
+    return held_out + training if held_out_first else training + held_out
+
+
 class Dealer:
     """Deals under the queue's lock. It moves the seat along the lanes, and plans when a lane runs out."""
 
@@ -100,11 +108,7 @@ class Dealer:
 
     def _lanes_in_turn(self) -> list[Lane]:
         first: list[Lane] = [lane for lane in Lane if lane not in (*PLANNED_LANES, Lane.GOLD)]
-        if self.project.planner == Project.Planner.MANUAL:
-            return first
-        training = [Lane.GUIDED, Lane.PLAIN] if self.project.held_out_effort < 1 else []
-        held_out = [Lane.HELD_OUT] if self.project.held_out_effort > 0 else []
-        return first + (held_out + training if self.queue.held_out_owed > 0 else training + held_out)
+        return first + planned_lanes_in_use(self.project, held_out_first=self.queue.held_out_owed > 0)
 
     def _keep_shares(self, lane: Lane, query: int) -> None:
         seat, queue, gold_share = self.seat, self.queue, self.project.gold_share

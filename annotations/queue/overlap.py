@@ -58,9 +58,13 @@ def wanted(project: Project) -> Case:
     )
 
 
+def overlap_settings(project: Project) -> str:
+    return f"{project.overlap_rule} {project.overlap} {project.overlap_share}"
+
+
 def follow_overlap(project: Project, queue: Queue) -> None:
     """Begins to apply the project's overlap, if it has changed. The queue must be locked."""
-    settings = f"{project.overlap_rule} {project.overlap} {project.overlap_share}"
+    settings = overlap_settings(project)
     if settings != queue.overlap_settings:
         queue.overlap_settings, queue.overlap_next_id = settings, None
         queue.epoch += 1

@@ -43,10 +43,14 @@ def end_expired_leases(project: Project, queue: Queue) -> None:
         release(project, queue, held, State.EXPIRED)
 
 
+def screen_settings(project: Project) -> str:
+    return f"{project.asking} {project.top_grade} {project.instructions_version}"
+
+
 def follow_project(project: Project, queue: Queue) -> None:
     """Applies what has changed in the project since the queue last looked. Mostly that is nothing."""
     follow_overlap(project, queue)
-    screen = f"{project.asking} {project.top_grade} {project.instructions_version}"
+    screen = screen_settings(project)
     if screen == queue.screen_settings and project.revision <= queue.revision:
         return
     queue.epoch += 1

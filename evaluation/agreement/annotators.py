@@ -53,7 +53,7 @@ def annotator_rows(
     agreement: Callable[[], tuple[np.ndarray, np.ndarray]],
     weights: Callable[[], dict[int, float]],
 ) -> list[AnnotatorRow]:
-    """Flagged annotators first. `labels` include those who are excluded.
+    """Flagged annotators first, and the excluded last. `labels` include those.
 
     `agreement` gives annotators' primary keys and, for each, how far one answer agrees with the others.
     It and `weights` are asked for last, so that they can be computed meanwhile.
@@ -104,7 +104,7 @@ def annotator_rows(
                 weight=0.0 if annotator.excluded else weight_of.get(annotator.pk, 1.0),
             )
         )
-    return sorted(rows, key=lambda row: (row["flag"] is None, -row["answers"], row["name"]))
+    return sorted(rows, key=lambda row: (row["excluded"], row["flag"] is None, -row["answers"], row["name"]))
 
 
 def _reliability(

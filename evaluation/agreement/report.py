@@ -12,6 +12,8 @@ from annotations.labels import NOBODY, Answers, Labels, load_labels
 from annotations.models import Annotator
 from annotations.report_cache import Freshness, Parts, ReportKind
 from evaluation.agreement.annotators import AnnotatorRow, annotator_rows
+from evaluation.agreement.exclusions import Exclusions, exclusions_of
+from evaluation.agreement.items import comparable
 from evaluation.agreement.judges import JudgeRow, judge_lines, judge_rows
 from evaluation.agreement.weights import annotator_weights, imported_order
 from evaluation.report_types import Interval, Number, bounds, number
@@ -64,6 +66,8 @@ class Cycles(TypedDict):
 
 
 class AgreementReport(TypedDict):
+    """Only `excluded` takes any account of people who are excluded."""
+
     preferences: Alphas | None
     grades: Alphas | None
     models: list[JudgeRow]
@@ -71,6 +75,7 @@ class AgreementReport(TypedDict):
     cycles: Cycles
     annotators: int
     flagged: int
+    excluded: Exclusions | None
     freshness: Freshness
 
 
@@ -102,8 +107,10 @@ def agreement_text(report: AgreementReport) -> str:
             ]
     if lines:
         lines.append(f"Annotators: {report['annotators']:,}, of whom {report['flagged']:,} flagged")
-    else:
+    elif not report["excluded"]:
         lines.append("No person has judged anything in this project yet.")
+    if report["excluded"]:
+        lines.append(report["excluded"]["meaning"])
     return "\n".join([*lines, *(line for judge in report["models"] for line in judge_lines(judge))])
 
 
@@ -125,7 +132,7 @@ def _compute(project: Project) -> Parts:
         rows = annotator_rows(project, labels, hint, lambda: among_people.result()[1], weights.result)
     report = among_people.result()[0] | {
         "models": models,
-        "annotators": len(rows),
+        "annotators": sum(not row["excluded"] for row in rows),
         "flagged": sum(row["flag"] is not None and not row["excluded"] for row in rows),
     }
     return {"report": report, "annotators": rows}
@@ -142,11 +149,7 @@ def _among_people(
         if not len(given):
             continue
         fair, mirrored = given.counting_for(Purpose.AGREEMENT), source == "preferences"
-        item, value = np.unique(fair.item, return_inverse=True)[1], fair.value
-        if mirrored:
-            value = agreement.common_steps(
-                np.where(fair.left < fair.right, value, 1 - value), fair.steps == 5
-            )
+        item, value = comparable(fair, mirrored=mirrored)
         alpha = agreement.krippendorff_alpha(item, value, index.query_of_row[fair.left], mirrored=mirrored)
         report[source] = _alphas(alpha, len(given), len(given) - len(fair), mirrored)
         kappas += _kappas(item, value, fair.annotator, source, names)
@@ -156,6 +159,7 @@ def _among_people(
 
     report["kappas"] = sorted(kappas, key=lambda kappa: -kappa["items"])[:MOST_KAPPAS]
     report["cycles"] = _cycles(index, people.preferences)
+    report["excluded"] = exclusions_of(index, labels, report)
     return report, (np.concatenate(who), np.concatenate(agrees))
 
 

@@ -34,6 +34,7 @@ def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Contex
         "rankings": board.rankings.all,
         "ranking": board.ranking,
         "against": board.against,
+        "other_promoted": board.rankings.promoted_instead_of(board.ranking),
         "choice": choice,
         "ranking_query": urlencode(kept),
         "pair_query": urlencode({**kept, "against": link_name(board.against)}),

@@ -89,6 +89,9 @@ class QueryScore(TypedDict):
 
 
 class HeldOutReport(RankingScore, Basis):
+    """If this is a model and another answers ranking requests, `promoted_instead` names that one."""
+
+    promoted_instead: str | None
     verdict: str
     baselines: list[Baseline]
     annotator_agreement: Figure

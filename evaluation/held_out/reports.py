@@ -32,9 +32,11 @@ def report_of(board: Scoreboard) -> HeldOutReport:
         {**board.score(other), **gap} for other, gap in zip(others, gaps, strict=True)
     ]
     alone = "There is no ranking to compare with chance yet: train a model, or import a run."
+    promoted = board.rankings.promoted_instead_of(board.ranking)
     return {
         **board.score(board.ranking),
         **board.basis(),
+        "promoted_instead": promoted.name if promoted else None,
         "verdict": baselines[0]["verdict"] if baselines else alone,
         "baselines": baselines,
         "annotator_agreement": board.figures["annotator_agreement"],
@@ -76,7 +78,9 @@ def report_text(report: HeldOutReport) -> str:
             f"{figure(one['ndcg']):>5}  {interval(one['ndcg_ci']):14}  {percent(one['judged_share']):>6}"
         )
         lines.append(f"{name:{width}}  {figures}  {lead}".rstrip())
-    return "\n".join([*lines, "", *filter(None, [report["depth"], report["verdict"]])])
+    promoted = report.get("promoted_instead")
+    serving = promoted and f"This is {report['name']}, but {promoted} answers ranking requests."
+    return "\n".join([*lines, "", *filter(None, [report["depth"], report["verdict"], serving])])
 
 
 def _side(board: Scoreboard, ranking: Ranking, queries: np.ndarray | slice = slice(None)) -> Side:

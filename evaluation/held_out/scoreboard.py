@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotations.data.current_ranking import current_among
-from annotations.data.rankings import visible_rankings
+from annotations.data.rankings import promoted_ranking, visible_rankings
 from annotations.models import Ranking
 from annotations.report_cache import Figures, Parts, ReportKind
 from evaluation.held_out.report_types import Basis, RankingScore
@@ -89,9 +89,15 @@ class Rankings:
     def __init__(self, project: Project) -> None:
         self.all = [*visible_rankings(project), CHANCE]
         self.current = current_among(project, self.all[:-1])
+        self.project = project
         self.models = [one for one in self.all if one.kind == Ranking.Kind.MODEL]
         self.recent_models = [one for one in self.models if not one.scoring_error][-RECENT_MODELS:]
         self.baselines = [one for one in self.all if one.kind != Ranking.Kind.MODEL]
+
+    def promoted_instead_of(self, ranking: Ranking) -> Ranking | None:
+        """For a model that does not answer ranking requests, the one that does."""
+        promoted = promoted_ranking(self.project) if ranking in self.models and len(self.models) > 1 else None
+        return None if promoted == ranking else promoted
 
     def rivals_of(self, ranking: Ranking) -> list[Ranking]:
         """What a report sets it beside: the current ranking, and then the baselines."""

@@ -70,6 +70,12 @@ def _ledger(ledger: dict[str, Any], ids: NewIds) -> dict[str, Any]:
     return ledger
 
 
+def _teachers(teachers: dict[str, Any], ids: NewIds) -> dict[str, Any]:
+    if pks := teachers.get("judgments"):
+        teachers["judgments"] = ids.of(data.Judgment, pks).tolist()
+    return teachers
+
+
 def _ended(status: str, ids: NewIds) -> str:
     return data.Import.Status.FAILED.value if status == data.Import.Status.STAGING else status
 
@@ -113,7 +119,7 @@ TABLES = [
     Table(Judge),
     Table(JudgeRun, "judge__project", {"status": _stopped}),
     Table(JudgeReply, "judge__project"),
-    Table(training.PairSet),
+    Table(training.PairSet, rewrites={"teachers": _in_json(_teachers)}),
     Table(training.Run),
     Table(training.ModelVersion),
     Table(training.Promotion),

@@ -15,6 +15,8 @@ class PairSet(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     options = models.JSONField()
     summary = models.JSONField()
+    # See `training.runs.teachers`.
+    teachers = models.JSONField(default=dict)
     feature_names = models.JSONField()
     # What it takes to compute the same features again, frozen statistics included.
     feature_state = models.FileField(upload_to="pair-sets", max_length=200)

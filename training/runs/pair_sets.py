@@ -23,6 +23,7 @@ from training.runs.evidence import starting_ranking, weak_sources
 from training.runs.options import RunOptions, pair_set_options
 from training.runs.storage import PAIR_SETS, Store
 from training.runs.targets import Targets, by_people, training_targets
+from training.runs.teachers import teachers_of
 
 TARGET_STEPS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 
@@ -67,6 +68,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         project=job.project,
         options=pair_set_options(options),
         summary=_summary(data, targets, paired),
+        teachers=teachers_of(index, labels),
         feature_names=matrix.recipe.names,
         feature_state=_recipe_file(job.project, to_json(matrix.recipe.to_dict()), store),
         features=_stored_already(job.project, data.features)

@@ -11,7 +11,7 @@ from django.db.models import F
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Annotator, Gold, Judgment
-from evaluation.agreement.report import agreement_report, annotator_report
+from evaluation.agreement.report import agreement_report, agreement_text, annotator_report
 from evaluation.agreement.weights import annotator_weights, imported_order, weighted_answers
 from projects.models import Project
 from tests.building import add_judgment, add_query, annotator_named
@@ -69,12 +69,29 @@ def test_a_reversed_annotator_is_flagged_and_weighs_nothing(project, crowd):
     assert crowd["reversed"].pk in weighted_answers(index, load_labels(index)).annotator
 
 
-def test_excluding_an_annotator_raises_alpha_and_keeps_their_row(project, crowd):
-    before = agreement_report(project)["preferences"]["alpha_nominal"]
+def test_excluding_an_annotator_raises_alpha_and_keeps_their_row(project, crowd, engineer, pages_as):
+    before = agreement_report(project)
+    assert before["excluded"] is None
     Annotator.objects.filter(name="reversed").update(excluded=True)
     project.note_change()
-    assert agreement_report(project)["preferences"]["alpha_nominal"] > before + 0.1
-    assert rows_by_name(project)["reversed"]["excluded"]
+    after = agreement_report(project)
+    old, new, excluded = before["preferences"], after["preferences"], after["excluded"]
+    assert new["alpha_nominal"] > old["alpha_nominal"] + 0.1
+    assert (after["annotators"], after["flagged"], excluded["annotators"], excluded["judgments"]) == (
+        4,
+        0,
+        1,
+        120,
+    )
+    assert excluded["preferences"] == {name: old[name] for name in ("alpha_nominal", "alpha_ordinal")}
+    change = f"from {old['alpha_nominal']:.3f} to {new['alpha_nominal']:.3f}"
+    assert change in pages_as(engineer).get("/p/shop/agreement/").text
+    assert change in agreement_text(after)
+    assert list(rows_by_name(project))[-1] == "reversed"
+
+    Annotator.objects.update(excluded=True)
+    project.note_change()
+    assert agreement_text(agreement_report(project)).endswith("to undefined.")
 
 
 def test_an_excluded_annotator_has_no_say_in_the_fidelity_of_others(project, crowd):

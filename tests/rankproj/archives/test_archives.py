@@ -31,6 +31,7 @@ from tests.evaluation.duels.arena import add_run
 from tests.training.shop import import_rows
 from training.models import Challenge
 from training.runs.starting import start_run
+from training.runs.teachers import why_outdated
 
 # Each has been looked at, and holds names but no primary key. Any other needs a rewrite in its `Table`.
 HOLD_NO_IDS = {
@@ -168,6 +169,7 @@ def test_a_project_arrives_with_nothing_lost(project, lived_in, archived, admin,
         assert set(pool.candidate_ids) <= set(pool.query.candidates.values_list("pk", flat=True))
     assert judged_pairs(copy.duels.get()) == judged_pairs(project.duels.get()) != []
     assert not start_duel(copy, "Model 1", "engine")[1]
+    assert why_outdated(copy.model_versions.get()) == ""
     assert held_out_report(copy)["ndcg"] == held_out_report(project)["ndcg"]
     ranked = [
         api_as(admin).post(f"/api/v1/projects/{slug}/rank/", {"query_id": "q000"})

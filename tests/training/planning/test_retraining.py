@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from annotations.models import Field, Judgment
@@ -99,6 +100,23 @@ def test_a_schedule_retrains_only_when_something_has_changed(project, queries, c
 def test_nothing_is_promoted_unless_the_admin_wishes(project, queries, train):
     first, _ = train(), train()
     assert promoted_model(project) == first
+
+
+def test_reports_open_on_the_newest_model_and_say_which_one_serves(
+    project, queries, train, engineer, pages_as
+):
+    _, second, client = train(), train(), pages_as(engineer)
+
+    def promoted_instead():
+        report = client.get("/api/v1/projects/shop/evaluation/").json()
+        for page in "evaluation", "comparison", "held-out-queries":
+            says_so = "Model 1 answers ranking requests" in client.get(reverse(page, args=["shop"])).text
+            assert says_so == bool(report["promoted_instead"])
+        return report["name"], report["promoted_instead"]
+
+    assert promoted_instead() == ("Model 2", "Model 1")
+    promote(second)
+    assert promoted_instead() == ("Model 2", None)
 
 
 def test_a_model_as_good_is_promoted_and_a_roll_back_stands(project, queries, configure, train):
