@@ -25,6 +25,8 @@ from tests.harness import Postgres, Site
 
 SLUG, PASSWORD = "benchmark", "a long benchmark password"
 OVERLAP, CANDIDATES, QUEUED_A_QUERY, BATCH = 3, 30, 100, 5
+# As in the desk's deck.js.
+DESK_TAKES = 10
 WORDS = ["oak", "pine", "desk", "table", "lamp", "chair", "shelf", "solid", "wide", "folding", "corner"]
 
 
@@ -54,6 +56,7 @@ class Annotator:
     def __init__(self, site: Site, token: str) -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", site.port, timeout=120)
         self.headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
+        self.in_hand: list[dict[str, Any]] = []
 
     def post(self, path: str, body: Any) -> Any:
         self.connection.request(
@@ -65,15 +68,22 @@ class Annotator:
             raise RuntimeError(f"{path} answered {response.status}: {content[:300]!r}")
         return json.loads(content)
 
-    def judge(self, count: int) -> int:
+    def _answers(self, count: int) -> list[dict[str, Any]]:
         assignments = self.post("assignments/", {"count": count, "html": True})["assignments"]
         if len(assignments) < count:
             raise RuntimeError("The queue ran out. Use more --pairs, or fewer --seconds.")
-        answers = [
-            {"assignment": one["id"], "choice": "left", "key": str(uuid.uuid4())} for one in assignments
-        ]
+        return [{"assignment": one["id"], "choice": "left", "key": str(uuid.uuid4())} for one in assignments]
+
+    def judge(self, count: int) -> int:
+        answers = self._answers(count)
         self.post("judgments/", answers if count > 1 else answers[0])
         return count
+
+    def judge_as_the_desk(self) -> int:
+        """Takes several pairs when it has run out, and sends each answer by itself."""
+        self.in_hand = self.in_hand or self._answers(DESK_TAKES)
+        self.post("judgments/", [self.in_hand.pop(0)])
+        return 1
 
     def insert(self) -> int:
         self.post("ceiling/", {"choice": "left"})
@@ -131,6 +141,7 @@ def measure_tiebreak(options: argparse.Namespace, postgres: Postgres | None) -> 
             return {name: timed(lambda annotator: annotator.judge(1))}
 
         results = one_at_a_time(options.few)
+        results["Tiebreak, as the desk calls it"] = timed(Annotator.judge_as_the_desk)
         results[f"Tiebreak, {BATCH} to a request"] = timed(lambda annotator: annotator.judge(BATCH))
         results["Ceiling: one request, one INSERT"] = timed(Annotator.insert)
         return results | (one_at_a_time(options.many) if options.many else {})

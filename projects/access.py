@@ -1,6 +1,6 @@
 """Who may see a project. Pages and the API share this one rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -13,9 +13,13 @@ from projects.db.prepared import columns_of, instance_of, run
 from projects.models import Project, Role
 
 View = Callable[..., HttpResponseBase]
-_ROLE_AND_PROJECT = f"""SELECT m.role, {columns_of(Project)} FROM projects_project
-    LEFT JOIN projects_membership m ON m.project_id = projects_project.id AND m.user_id = %s
-    WHERE slug = %s AND NOT unarchiving AND NOT deleting"""
+# An entry is a user's role in the project of some slug, then that project's columns. Any may be null.
+Entry = Sequence[Any]
+ENTRY_COLUMNS = f"m.role, {columns_of(Project)}"
+# Onto the user `u`. It takes the slug.
+ENTRY_JOINS = """LEFT JOIN projects_project ON slug = %s AND NOT unarchiving AND NOT deleting
+    LEFT JOIN projects_membership m ON m.project_id = projects_project.id AND m.user_id = u.id"""
+_ENTRY = f"SELECT {ENTRY_COLUMNS} FROM auth_user u {ENTRY_JOINS} WHERE u.id = %s"
 
 
 class MemberRequest(HttpRequest):
@@ -30,10 +34,10 @@ def visible_projects(user: User) -> QuerySet[Project]:
     return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
 
 
-def enter_project(user: User, slug: str, needed: Role) -> tuple[Project, Role]:
+def enter_project(user: User, slug: str, needed: Role, entry: Entry | None = None) -> tuple[Project, Role]:
     """Outsiders get 404, so that they learn nothing; members without the right get 403."""
-    given, *columns = next(iter(run(_ROLE_AND_PROJECT, user.pk, slug)), [None])
-    if not columns or not (given or user.is_superuser):
+    given, *columns = entry or next(iter(run(_ENTRY, slug, user.pk)), [None])
+    if not any(columns) or not (given or user.is_superuser):
         raise Http404("There is no such project, or you are not in it.")
     role = Role.ADMIN if user.is_superuser else Role(str(given))
     if not role.includes(needed):

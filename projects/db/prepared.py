@@ -69,7 +69,7 @@ def instance_of(model: type[Row], row: list[Any]) -> Row:
     database = connections[DEFAULT_DB_ALIAS]
     for position, convert, column in _converters(model):
         row[position] = convert(row[position], column, database)
-    return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in model._meta.concrete_fields], row)
+    return model.from_db(DEFAULT_DB_ALIAS, _attribute_names(model), row)
 
 
 def changes_to(instance: models.Model, before: dict[str, Any]) -> list[Statement]:
@@ -93,6 +93,11 @@ def saving_changes(instance: Row) -> Iterator[Row]:
     before = dict(vars(instance))
     yield instance
     run_all(changes_to(instance, before))
+
+
+@cache
+def _attribute_names(model: type[models.Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
 
 
 @cache

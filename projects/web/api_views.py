@@ -29,7 +29,7 @@ class ProjectView(generics.GenericAPIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.project, self.member_role = enter_project(
-            self.user, kwargs["slug"], self.role_for(request.method)
+            self.user, kwargs["slug"], self.role_for(request.method), request.auth
         )
 
 

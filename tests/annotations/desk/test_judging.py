@@ -259,9 +259,9 @@ def test_the_two_calls_take_a_fixed_number_of_statements(project, judge, django_
     add_query(project, "q", 20)
     judge.finish(2)
     on_postgresql = connection.vendor == "postgresql"
-    with django_assert_max_num_queries(13 if on_postgresql else 15):
+    with django_assert_max_num_queries(12 if on_postgresql else 14):
         assignments = judge.take(5)
-    with django_assert_max_num_queries(7 if on_postgresql else 8):
+    with django_assert_max_num_queries(6 if on_postgresql else 7):
         judge.answer(assignments[0])
 
 
