@@ -44,9 +44,10 @@ def write_candidates(project: Project, split: str | None) -> Iterator[bytes]:
         rows = index.of_queries(Candidate.objects.all()).values_list(*CANDIDATE_COLUMNS, named=True)
         stored = {row.pk: row for row in rows}
         candidates = describe_rows(index, [stored[pk] for pk in index.candidate_pks.tolist()])
-        queries, lines = query_columns(index), []
+        queries, lines = query_columns(index), bytearray()
         for query, candidate in zip(index.query_of_row.tolist(), candidates, strict=True):
             record = dict(zip(QUERY_COLUMNS, queries[query], strict=False))
             record |= {name: getattr(candidate, name) for name in ("doc_id", "system", "fields", "features")}
-            lines.append(json_line({key: value for key, value in record.items() if value}))
-        yield b"".join(lines)
+            # Not kept in a list, where each would hold on to a buffer of many times its size.
+            lines += json_line({key: value for key, value in record.items() if value})
+        yield bytes(lines)
