@@ -9,7 +9,7 @@ from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
 
 # Named in the page, so that the browser fetches them together and not one import after another.
-MODULES = ["attention", "candidates", "controls", "deck", "history", "outbox", "server", "view"]
+MODULES = ["attention", "candidates", "controls", "deck", "history", "outbox", "panes", "server", "view"]
 
 
 @project_page(Role.ANNOTATOR)

@@ -24,6 +24,16 @@ class Desk:
             self.page.keyboard.press(key)
         return assignment
 
+    def double_tap(self, key):
+        """From inside the page, where a busy machine cannot draw the two presses apart."""
+        assignment = self.look()
+        self.page.evaluate(
+            """(key) => [1, 2].map(() => new KeyboardEvent("keydown", {key, bubbles: true}))
+                .forEach((press) => document.activeElement.dispatchEvent(press))""",
+            key,
+        )
+        return assignment
+
     def expect_status(self, text):
         expect(self.page.locator("#unsent")).to_have_text(text, timeout=PATIENCE_MS)
 

@@ -12,7 +12,7 @@ from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Assignment, Field, Judgment
 from annotations.queue.leasing import lease
-from projects.models import Project
+from projects.models import Membership, Project
 from tests.browser.desk import PATIENCE_MS, Desk
 from tests.building import add_judgment, add_query
 from tests.conftest import PASSWORD
@@ -20,23 +20,6 @@ from tests.conftest import PASSWORD
 PICTURE = (
     b'<svg xmlns="http://www.w3.org/2000/svg" width="60" height="40"><rect width="60" height="40"/></svg>'
 )
-
-
-@pytest.fixture
-def open_desk(live_server, project, annotator, page, sign_in):
-    def visit(**settings):
-        Project.objects.update(**settings)
-        sign_in(live_server.url, "annotator")
-        page.goto(f"{live_server.url}/p/shop/judge/")
-        return Desk(page)
-
-    return visit
-
-
-@pytest.fixture
-def desks(project):
-    documents = {f"d{n}": {"title": f"Oak desk {n}", "body": "Solid and wide. " * 120} for n in range(6)}
-    return add_query(project, "q", documents, text="oak desks")
 
 
 @pytest.fixture
@@ -92,7 +75,7 @@ def test_one_key_answers_and_another_undoes(project, desks, open_desk, page):
     assert Judgment.objects.get(comment="1 is as good as 3").active_ms >= 300
 
 
-def test_an_answer_from_before_a_reload_can_be_corrected(project, desks, open_desk, page):
+def test_an_answer_from_before_a_reload_can_be_corrected_and_restored(project, desks, open_desk, page):
     desk = open_desk(asking="how_much")
     first = desk.answer("2")
     desk.wait_until_saved()
@@ -105,6 +88,63 @@ def test_an_answer_from_before_a_reload_can_be_corrected(project, desks, open_de
     assert desk.look() == interrupted
     desk.wait_until_saved()
     assert (stored(), counted(project)) == ([0.75, 0], [0])
+
+    for reloaded in (False, True):
+        if reloaded:
+            page.keyboard.press("r")
+            page.keyboard.press("Enter")
+            assert desk.answer("3") == first
+            desk.wait_until_saved()
+            page.reload()
+        desk.answer("u")
+        expect(page.locator("#revisiting")).to_have_text("Back to your earlier answer: A is a bit better")
+        desk.wait_until_saved()
+        assert counted(project) == [0.75]
+        assert desk.answer("Escape") == first
+    desk.answer("u")
+    desk.wait_until_saved()
+    assert counted(project) == []
+
+
+def test_undo_keeps_every_comment_that_was_typed(desks, open_desk, page):
+    desk = open_desk()
+    for comment, key in [("first", "1"), ("second", "1"), ("third", "u")]:
+        desk.answer("c")
+        page.keyboard.type(f"{comment}\n")
+        desk.answer(key)
+    desk.answer("u")
+    for comment in ("first", "second", "third"):
+        expect(page.locator("#comment")).to_have_value(comment)
+        desk.answer("3")
+    expect(page.locator("#comment")).to_be_hidden()
+
+
+def test_a_double_tap_gives_one_grade_or_undoes_one_answer(project, open_desk, page):
+    add_query(project, "q", 6)
+    desk = open_desk(asking="grade")
+    desk.answer("1", "0")
+    doubled = desk.double_tap("2")
+    assert desk.answer("2") == doubled
+    desk.wait_until_saved()
+    assert counted(project) == [0, 1, 2, 2]
+    desk.double_tap("u")
+    assert desk.look() == doubled
+    desk.wait_until_saved()
+    assert counted(project) == [0, 1]
+
+
+def test_a_removed_member_is_stopped_at_once_and_goes_on_if_added_again(desks, open_desk, page):
+    desk = open_desk()
+    desk.look()
+    membership = Membership.objects.get()
+    membership.delete()
+    desk.answer("1")
+    expect(page.get_by_role("heading", name="no longer in this project")).to_be_visible(timeout=PATIENCE_MS)
+    expect(page.locator(".desk-bar button:visible")).to_have_count(0)
+    membership.save()
+    desk.answer("3")
+    desk.wait_until_saved()
+    assert stored() == [1, 0]
 
 
 def test_grading_takes_a_key_for_each_candidate(project, open_desk, page):
@@ -125,8 +165,7 @@ def test_a_held_key_or_a_double_tap_answers_once(desks, open_desk, page):
         page.keyboard.down("1")
         desk.look()
     page.keyboard.up("1")
-    page.evaluate("""() => [1, 2].forEach(() =>
-        document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "3", bubbles: true})))""")
+    desk.double_tap("3")
     page.get_by_role("button", name="Equally good").focus()
     for _ in range(3):
         desk.look()

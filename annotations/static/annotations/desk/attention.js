@@ -1,7 +1,7 @@
 // How long someone has been looking at what is on screen.
 
 // Sooner than this, a press is the second half of a double tap: nobody has read anything yet.
-const GLANCE_MS = 300;
+export const GLANCE_MS = 300;
 // A longer gap with no sign of life counts only this much.
 const IDLE_MS = 60000;
 
@@ -29,6 +29,11 @@ export class Attention {
   restart() {
     this.#active = 0;
     this.#lastSign = performance.now();
+    this.awaitGlance();
+  }
+
+  /** Call it when what is on screen moves. */
+  awaitGlance() {
     this.#paintedAt = Infinity;
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => (this.#paintedAt = performance.now()));

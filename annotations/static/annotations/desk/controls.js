@@ -1,7 +1,9 @@
 // The answer buttons, and the keys that press any button with a `data-key`.
 
+import { GLANCE_MS } from "./attention.js";
+import * as panes from "./panes.js";
+
 const answers = document.getElementById("answers");
-const stage = document.getElementById("stage");
 
 export const LETTERS = { left: "A", right: "B" };
 const CHOICES = {
@@ -57,7 +59,7 @@ export function drawAnswers(card) {
   const layout = [card.asking, card.top_grade, ...card.to_grade, !card.right].join();
   if (answers.dataset.layout === layout) return;
   answers.dataset.layout = layout;
-  if (answers.contains(document.activeElement)) stage.focus();
+  if (answers.contains(document.activeElement)) panes.focus();
   if (card.asking === "grade") {
     const sides = Object.keys(LETTERS).filter((side) => card[side]);
     return answers.replaceChildren(...sides.map((side) => gradeButtons(card, side)));
@@ -88,11 +90,22 @@ function nameOf({ key, code }) {
   return SAME_KEY[key] ?? key;
 }
 
+// The arrows scroll a wide block of code that has the focus.
+const sideOf = (event) => !event.target.matches("pre") && ARROWS[event.key];
+
 function buttonFor(event) {
-  // The arrows scroll a wide block of code that has the focus.
-  const side = !event.target.matches("pre") && ARROWS[event.key];
+  const side = sideOf(event);
   if (side) return answers.querySelector(`[data-choice=${side}]`);
   return [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === nameOf(event));
+}
+
+let lastPress = {};
+
+/** Goes by the key or button that was touched, since a digit moves on to the next side's button. */
+function isDoubleTap(touched, { timeStamp }) {
+  if (touched === lastPress.touched && timeStamp - lastPress.timeStamp < GLANCE_MS) return true;
+  lastPress = { touched, timeStamp };
+  return false;
 }
 
 /** Calls `onPress(button, event)` for a click on a control, or for its key. */
@@ -104,18 +117,23 @@ export function listen(onPress) {
     // A held Enter would click the focused button again and again.
     if (event.repeat && event.key === "Enter") return event.preventDefault();
     if (event.target.matches("input") || document.querySelector("dialog[open]")) return;
+    // In a narrow window people press an arrow to see a side, not to choose it.
+    if (panes.narrow.matches && sideOf(event)) {
+      event.preventDefault();
+      return panes.reveal(sideOf(event));
+    }
     const button = buttonFor(event);
     if (!button?.checkVisibility()) return;
     event.preventDefault();
-    if (!event.repeat && !button.disabled) onPress(button, event);
+    if (!event.repeat && !button.disabled && !isDoubleTap(event.key, event)) onPress(button, event);
   });
 
   document.querySelector(".desk-bar").addEventListener("click", (event) => {
     const button = event.target.closest("button");
     if (!button) return;
     // After a mouse click, the space bar should scroll and not press the button again.
-    if (event.detail) stage.focus();
-    onPress(button, event);
+    if (event.detail) panes.focus();
+    if (!isDoubleTap(button, event)) onPress(button, event);
   });
 }
 

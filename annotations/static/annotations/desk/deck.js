@@ -60,6 +60,7 @@ export class Deck {
       this.#failures = 0;
     } catch (failure) {
       this.failure = failure;
+      if (failure.kind === "removed") Object.assign(this, { cards: [], outlook: "removed" });
     }
     this.#asking = false;
     if (this.failure) this.#askIn(backoff(this.#failures++));

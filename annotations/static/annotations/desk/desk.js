@@ -5,10 +5,10 @@ import { LETTERS, flash, listen, markGrades, wordsFor } from "./controls.js";
 import { Deck } from "./deck.js";
 import { History } from "./history.js";
 import { Outbox } from "./outbox.js";
+import * as panes from "./panes.js";
 import * as view from "./view.js";
 
 const comment = view.element("comment");
-const stage = view.element("stage");
 
 // The card on screen, the grades given on it so far, and whether it has an answer already.
 let current = null;
@@ -26,6 +26,7 @@ const deck = new Deck({
   watchLapses,
   onInstructions: view.showInstructions,
   onChange() {
+    if (deck.outlook === "removed") current = null;
     if (!current && deck.cards.length) next();
     else if (!current) view.showPause(deck.outlook);
     showStatus();
@@ -49,15 +50,15 @@ function show(card, options = {}) {
 function next(remark = "") {
   current = null;
   const card = deck.draw();
-  if (card) show(card, { remark });
+  if (card) show(card, { remark, comment: card.draftComment });
   else view.showPause(deck.outlook);
 }
 
 /** Leaves the card on screen for an earlier one, and comes back to it afterwards. */
 function revisit(card, options) {
-  if (current && !correcting) deck.cards.unshift(current);
+  if (current && !correcting) deck.cards.unshift({ ...current, draftComment: comment.value });
   deck.remove([card.id]);
-  show(card, options);
+  show(card, { ...options, seenBefore: true });
 }
 
 function dropAnswered(id) {
@@ -92,8 +93,25 @@ function answer(given) {
 
 function grade(side, value) {
   const turn = setGrades({ ...grades, [side]: value });
-  if (turn) view.announce(`${LETTERS[side]}: ${value}. Now grade ${LETTERS[turn]}.`);
-  else answer({ grades });
+  if (!turn) return answer({ grades });
+  view.announce(`${LETTERS[side]}: ${value}. Now grade ${LETTERS[turn]}.`);
+  if (panes.firstUnseen([turn])) bringIntoSight(turn);
+}
+
+function bringIntoSight(side) {
+  panes.reveal(side);
+  attention.awaitGlance();
+}
+
+/** Nothing is judged unseen: the press shows what was missed, and does not answer. */
+function showsUnseen({ choice, side }) {
+  const unseen = choice !== "cant_judge" && panes.firstUnseen(side ? [side] : Object.keys(LETTERS));
+  if (!unseen) return false;
+  const remark = `Look at ${LETTERS[unseen]}, then answer`;
+  view.showRemark(remark);
+  view.announce(remark);
+  bringIntoSight(unseen);
+  return true;
 }
 
 async function undo() {
@@ -101,15 +119,22 @@ async function undo() {
   if (correcting) return next();
   const last = await history.takeLast();
   if (!last) return view.announce("There is nothing to undo.");
+  const { card, answer: undone } = last;
+  const earlier = history.answerTo(card);
+  answeredMeanwhile.add(card.id);
+  outbox.add({ assignment: card.id, ...(earlier ?? { choice: "undo" }) });
+  if (earlier) {
+    const remark = `Back to your earlier answer: ${wordsFor(card, earlier)}`;
+    return revisit(card, { remark, comment: undone.comment || earlier.comment, correcting: true });
+  }
   answered = Math.max(answered - 1, 0);
-  answeredMeanwhile.add(last.card.id);
-  outbox.add({ assignment: last.card.id, choice: "undo" });
-  revisit(last.card, { remark: `Undone: ${wordsFor(last.card, last.answer)}`, comment: last.answer.comment });
+  revisit(card, { remark: `Undone: ${wordsFor(card, undone)}`, comment: undone.comment });
+  showStatus();
 }
 
 function correct({ card, answer }) {
   revisit(card, { remark: `You answered: ${wordsFor(card, answer)}`, comment: answer.comment, correcting: true });
-  stage.focus();
+  panes.focus();
 }
 
 function openComment() {
@@ -127,7 +152,7 @@ const TOOLS = {
 
 listen((button, event) => {
   if (button.id in TOOLS) return TOOLS[button.id]();
-  if (!current || !attention.hadSeen(event)) return;
+  if (!current || !attention.hadSeen(event) || showsUnseen(button.dataset)) return;
   flash(button);
   const { choice, side } = button.dataset;
   if (choice) answer({ choice });
@@ -135,7 +160,7 @@ listen((button, event) => {
 });
 
 comment.addEventListener("keydown", (event) => {
-  if (["Enter", "Escape"].includes(event.key) && !event.isComposing) stage.focus();
+  if (["Enter", "Escape"].includes(event.key) && !event.isComposing) panes.focus();
 });
 view.element("discard").addEventListener("click", () => outbox.discardRefused());
 

@@ -13,8 +13,11 @@ function line(className, text) {
   return Object.assign(document.createElement("span"), { className, textContent: text, dir: "auto" });
 }
 
+/** Only what it takes to give the answer again. */
+const bare = ({ choice, grades, comment }) => (choice ? { choice, comment } : { grades, comment });
+
 export class History {
-  // Each is {card, answer}.
+  // Each is {card, answer}. A card that was corrected has several.
   entries = [];
   #undone = new Set();
   #hasEarlier = false;
@@ -24,7 +27,17 @@ export class History {
   }
 
   add(card, answer) {
-    this.entries = [{ card, answer }, ...this.entries.filter((entry) => entry.card.id !== card.id)].slice(0, KEPT);
+    this.entries.unshift({ card, answer });
+    const kept = new Set(this.#standing().map((entry) => entry.card.id));
+    this.entries = this.entries.filter((entry) => kept.has(entry.card.id));
+  }
+
+  answerTo(card) {
+    return this.entries.find((entry) => entry.card.id === card.id)?.answer;
+  }
+
+  #standing() {
+    return this.entries.filter(({ card, answer }) => answer === this.answerTo(card)).slice(0, KEPT);
   }
 
   async takeLast() {
@@ -48,16 +61,18 @@ export class History {
   async #loadEarlier() {
     const earlier = await call(`${setup.recent}?html=true`).catch(() => null);
     this.#hasEarlier = Boolean(earlier);
-    for (const { assignment, ...stored } of earlier?.results ?? []) {
-      const answer = this.outbox.waiting.findLast((unsent) => unsent.assignment === assignment.id) ?? stored;
-      const isKnown = this.#undone.has(assignment.id) || this.entries.some(({ card }) => card.id === assignment.id);
-      if (!isKnown && answer.choice !== "undo") this.entries.push({ card: prepare(assignment), answer });
+    for (const { assignment, corrected, ...stored } of earlier?.results ?? []) {
+      if (this.#undone.has(assignment.id) || this.answerTo(assignment)) continue;
+      const given = [...corrected, stored, ...this.outbox.waiting.filter((unsent) => unsent.assignment === assignment.id)];
+      const sinceUndo = given.slice(given.findLastIndex(({ choice }) => choice === "undo") + 1);
+      const card = prepare(assignment);
+      this.entries.push(...sinceUndo.reverse().map((answer) => ({ card, answer: bare(answer) })));
     }
   }
 
   #draw(onPick) {
     const unsent = new Set(this.outbox.waiting.map(({ assignment }) => assignment));
-    const items = this.entries.map((entry) => {
+    const items = this.#standing().map((entry) => {
       const { card, answer } = entry;
       const button = document.createElement("button");
       button.append(

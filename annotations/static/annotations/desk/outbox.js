@@ -81,6 +81,7 @@ export class Outbox {
       if (outdated.length || batch.some(({ choice }) => choice === "undo")) this.onMayHaveLapsed();
     } catch (failure) {
       if (failure.kind !== "refused") {
+        if (failure.kind === "removed") this.onMayHaveLapsed();
         this.failure = failure;
         this.#retry = setTimeout(() => this.send(), backoff(this.#failures++));
         return false;

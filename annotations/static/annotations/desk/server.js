@@ -4,7 +4,7 @@ export const setup = JSON.parse(document.getElementById("setup").textContent);
 const TIMEOUT_MS = 20000;
 
 export class Failure extends Error {
-  /** `kind` is "offline", "signed-out" or "other-user", which are worth retrying, or "refused". */
+  /** `kind` is "offline", "signed-out", "other-user" or "removed", which are worth retrying, or "refused". */
   constructor(kind, message = "") {
     super(message);
     this.kind = kind;
@@ -32,6 +32,7 @@ export async function call(url, body) {
   }
   if (response.ok) return data;
   if (data.error?.code === "other_user") throw new Failure("other-user");
+  if (data.error?.code === "not_found") throw new Failure("removed");
   if ([401, 403].includes(response.status)) throw new Failure("signed-out");
   if (response.status >= 500 || response.status === 429) throw new Failure("offline");
   throw new Failure("refused", data.error?.message);

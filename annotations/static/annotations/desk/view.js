@@ -3,6 +3,7 @@
 import { elementOf, finish, summaryOf } from "./candidates.js";
 import { LETTERS, drawAnswers } from "./controls.js";
 import { withStorage } from "./outbox.js";
+import * as panes from "./panes.js";
 import { setup } from "./server.js";
 
 export const element = (id) => document.getElementById(id);
@@ -12,11 +13,13 @@ const WAITING = ["Getting your next pairs…", ""];
 const PAUSES = {
   done: ["All done", "There is nothing left for you to judge. New pairs will appear here by themselves."],
   with_others: ["The rest is with others right now", "If they leave any unanswered, those will appear here by themselves."],
+  removed: ["You are no longer in this project", "You have been removed from it, or it has been deleted. If that is a mistake, ask its admin."],
 };
 const TROUBLES = {
   offline: "The server cannot be reached. Your answers are kept in this browser, and will be sent when it is back.",
   "signed-out": "You have been signed out. Your answers are kept in this browser, and will be sent once you sign in.",
   "other-user": `Someone else has signed in with this browser. This desk is still ${setup.username}’s: its answers are kept here, and will be sent once ${setup.username} signs in again.`,
+  removed: "Your unsent answers are kept in this browser, in case you are added again.",
 };
 const LONG_CHARACTERS = 900;
 const INSTRUCTIONS_CLOSED = `tiebreak/${setup.owner}/instructions-closed`;
@@ -35,17 +38,21 @@ export function announce(text) {
 function setAnswerable(answerable) {
   for (const id of ["query", "pair", "answers", "neither", "cant-judge", "add-comment"]) element(id).hidden = !answerable;
   element("pause").hidden = answerable;
+  element("undo").hidden = element("open-recent").hidden = false;
 }
 
-function showQuery(card, remark) {
+export function showRemark(remark) {
+  setText("revisiting", remark);
+  element("revisiting").hidden = !remark;
+}
+
+function showQuery(card) {
   const isNew = card.query.id !== lastQuery;
   const hadAnother = lastQuery !== undefined;
   lastQuery = card.query.id;
   setText("prompt", PROMPTS[card.asking] ?? `Grade each from 0 (not relevant) to ${card.top_grade} (perfect).`);
   setText("query-text", card.query.text || `Query ${card.query.id}`);
   setText("query-context", card.query.context);
-  setText("revisiting", remark);
-  element("revisiting").hidden = !remark;
   element("new-query").hidden = !(isNew && hadAnother);
   element("query").classList.toggle("changed", isNew && hadAnother);
   if (isNew) {
@@ -57,7 +64,7 @@ function showQuery(card, remark) {
   return isNew;
 }
 
-export function showCard(card, { remark = "", comment = "", correcting = false }) {
+export function showCard(card, { remark = "", comment = "", correcting = false, seenBefore = false }) {
   finish(card);
   setAnswerable(true);
   drawAnswers(card);
@@ -71,9 +78,9 @@ export function showCard(card, { remark = "", comment = "", correcting = false }
   element("comment").value = comment;
   element("comment").hidden = !comment;
   element("cancel").hidden = !correcting;
-  const isNewQuery = showQuery(card, remark);
-  element("stage").scrollTo(0, 0);
-  if (document.activeElement === document.body) element("stage").focus();
+  showRemark(remark);
+  const isNewQuery = showQuery(card);
+  panes.reset({ seenBefore });
 
   const candidates = Object.entries(LETTERS).map(([side, letter]) => `${letter}: ${summaryOf(card.elements[side])}.`);
   announce([remark, isNewQuery ? `New query: ${element("query-text").textContent}.` : "", ...candidates].join(" "));
@@ -86,6 +93,7 @@ export function showTurn(turn) {
 export function showPause(outlook) {
   setAnswerable(false);
   element("comment").hidden = element("cancel").hidden = true;
+  element("undo").hidden = element("open-recent").hidden = outlook === "removed";
   delete element("pair").dataset.assignment;
   const [title, text] = PAUSES[outlook] ?? WAITING;
   setText("pause-title", title);
@@ -98,7 +106,8 @@ export function showStatus({ answered, unsent, refused, failure }) {
   setText("unsent", unsent ? `${unsent} unsent` : "All saved");
   element("unsent").classList.toggle("late", Boolean(unsent && (failure || refused.length)));
   const refusal = refused.length ? `The server did not accept ${refused.length} of your answers. ${refused[0].reason}` : "";
-  const trouble = failure ? (TROUBLES[failure.kind] ?? failure.message) : refusal;
+  let trouble = failure ? (TROUBLES[failure.kind] ?? failure.message) : refusal;
+  if (failure?.kind === "removed" && !unsent) trouble = "";
   setText("trouble-text", trouble);
   element("trouble").hidden = !trouble;
   element("sign-in").hidden = !["signed-out", "other-user"].includes(failure?.kind);
