@@ -206,6 +206,24 @@ def test_a_reload_loses_nothing_and_a_lost_reply_doubles_nothing(desks, open_des
     assert stored() == [1, 0]
 
 
+def test_signing_out_warns_of_unsent_answers_on_any_page(desks, open_desk, page, live_server):
+    desk, warnings = open_desk(), []
+    page.route("**/judgments/", lambda route: route.abort())
+    desk.answer("1")
+    page.on("dialog", lambda asked: (warnings.append(asked.message), asked.dismiss()))
+    for _ in range(2):
+        page.get_by_role("button", name="Sign out").click()
+        page.get_by_role("link", name="annotator").click()
+        page.wait_for_url("**" + reverse("account"))
+    assert ["1 of your answers has not been sent" in warning for warning in warnings] == [True, True]
+    page.unroute("**/judgments/")
+    page.goto(f"{live_server.url}/p/shop/judge/")
+    desk.wait_until_saved()
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Password").wait_for()
+    assert (len(warnings), stored()) == (2, [1])
+
+
 def test_an_expired_log_in_loses_nothing(desks, open_desk, page):
     desk = open_desk()
     desk.look()

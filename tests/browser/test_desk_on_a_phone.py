@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from annotations.models import Field, Judgment
 from tests.building import add_query
 
-PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="600" height="600"><circle r="600" fill="peru"/></svg>'
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="600" height="600"><circle r="600"/></svg>'
 
 
 @pytest.fixture
@@ -75,12 +75,13 @@ def test_short_candidates_are_both_in_sight(project, open_desk, page, live_serve
     if pictured:
         page.route("**/picture.svg", lambda route: route.fulfill(body=PICTURE, content_type="image/svg+xml"))
         content["visual"] = f"{live_server.url}/picture.svg"
-    add_query(project, "q", {"a": content, "b": content})
+    add_query(project, "q", dict.fromkeys("abc", content))
     Field.objects.filter(name="visual").update(type="image")
     Field.objects.filter(name="words").update(position=9)
-    desk = open_desk()
+    desk = open_desk(instructions="Prefer solid wood. " * 40)
+    desk.answer("s")
     desk.look()
     for side in ("left", "right"):
         expect(page.locator(f"#{side} img") if pictured else title(page, side)).to_be_in_viewport(ratio=0.99)
     page.get_by_role("button", name="B is better").tap()
-    expect(page.locator("#answered")).to_have_text("1 answered")
+    expect(page.locator("#answered")).to_have_text("2 answered")

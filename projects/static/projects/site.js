@@ -1,5 +1,7 @@
 // Behaviour that any page can ask for with a data attribute.
 
+const WEEK_MS = 7 * 24 * 3600 * 1000;
+
 async function follow(panel) {
   const url = panel.dataset.job;
   const bar = panel.querySelector("progress");
@@ -28,8 +30,17 @@ for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
   tab.parentElement.scrollLeft = tab.getBoundingClientRect().left - innerWidth / 3;
 }
 
+/** The desk keeps unsent answers in the browser's storage, and they cannot go while their author is signed out. */
+function unsentWarning(user) {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith("tiebreak/") && name.includes(`/${user}/answer/`));
+  // Older ones may be for a project that is gone, and would warn for ever.
+  const count = names.filter((name) => Date.now() - Date.parse(JSON.parse(localStorage[name]).given_at) < WEEK_MS).length;
+  return count && `${count} of your answers ${count > 1 ? "have" : "has"} not been sent. Nothing is sent until you next open Judge in this browser. Sign out anyway?`;
+}
+
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
+  const { confirm: asked, signOut } = event.submitter?.dataset ?? {};
+  const question = signOut ? unsentWarning(signOut) : asked;
   if (question && !confirm(question)) event.preventDefault();
 });
 

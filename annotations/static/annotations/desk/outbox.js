@@ -2,6 +2,7 @@
 
 import { backoff, call, setup, timestamp } from "./server.js";
 
+// site.js looks for these names too, to warn someone who signs out.
 const PREFIX = `tiebreak/${setup.owner}/answer/`;
 const BATCH = 50;
 

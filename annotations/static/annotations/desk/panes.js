@@ -22,9 +22,10 @@ function noteSeen() {
 }
 
 /** Call it for each new pair. */
-export function reset({ seenBefore }) {
+export function reset({ seenBefore, pastInstructions }) {
   seen = new Set(seenBefore ? Object.keys(panes) : []);
   for (const scroller of [stage, pair, panes.left, panes.right]) scroller.scrollTo(0, 0);
+  if (pastInstructions && (narrow.matches || !isInSight("left"))) pair.scrollIntoView({ block: "start" });
   noteSeen();
   if ([document.body, stage, panes.left, panes.right].includes(document.activeElement)) focus();
 }

@@ -25,6 +25,8 @@ const LONG_CHARACTERS = 900;
 const INSTRUCTIONS_CLOSED = `tiebreak/${setup.owner}/instructions-closed`;
 
 let lastQuery;
+// New instructions stay in view for one pair. After that they must not push every pair out of sight.
+let pastInstructions = false;
 
 // Rewriting the same text would have a screen reader say it again.
 function setText(id, text) {
@@ -80,7 +82,8 @@ export function showCard(card, { remark = "", comment = "", correcting = false, 
   element("cancel").hidden = !correcting;
   showRemark(remark);
   const isNewQuery = showQuery(card);
-  panes.reset({ seenBefore });
+  panes.reset({ seenBefore, pastInstructions });
+  pastInstructions = true;
 
   const candidates = Object.entries(LETTERS).map(([side, letter]) => `${letter}: ${summaryOf(card.elements[side])}.`);
   announce([remark, isNewQuery ? `New query: ${element("query-text").textContent}.` : "", ...candidates].join(" "));
@@ -119,6 +122,7 @@ export function showInstructions({ version, html }) {
   const details = element("instructions");
   details.querySelector(".document").replaceWith(elementOf(html));
   details.hidden = !html;
+  pastInstructions = false;
   details.open = withStorage((storage) => storage[INSTRUCTIONS_CLOSED]) !== String(version);
   details.ontoggle = () => withStorage((storage) => (storage[INSTRUCTIONS_CLOSED] = details.open ? "" : version));
 }
