@@ -113,6 +113,11 @@ class ReportKind:
             raise Refusal(job.error or cancelled, status=409)
         raise Pending(job)
 
+    def stored(self, project: Project, **choices: Any) -> Figures | None:
+        """Whatever figures there are, with nothing computed or queued."""
+        row = StoredReport.objects.filter(**self._identity(project, choices)).exclude(stamp="").first()
+        return Figures(row, current=row.stamp == _stamp(project)) if row else None
+
     def _work(self, job: RunningJob) -> None:
         job.progress(0.1, "Computing the figures")
         project, identity = job.project, self._identity(job.project, job.params)

@@ -20,6 +20,7 @@ from rankproj.deleting import urls as deleting
 from rankproj.exports import urls as exports
 from rankproj.overview import urls as overview
 from rankproj.server import health
+from rankproj.trying import urls as trying
 from training.clicks import urls as clicks
 from training.reports import urls as model_reports
 from training.retrieval import urls as retrieval
@@ -45,6 +46,7 @@ areas = [
     clicks,
     engines,
     model_reports,
+    trying,
     exports,
     archives,
     deleting,

@@ -12,6 +12,7 @@ from rankproj.archives.storing import archive_folder
 from rankproj.archives.unpacking import files_folder, scratch_folder
 from rankproj.deleting.tables import project_tables
 from training.retrieval.starting import RETRIEVE
+from training.retrieval.stored_index import indexes_folder
 from training.runs.storage import files_of_runs
 from training.runs.versions import load_recipe, versions_of
 
@@ -31,7 +32,8 @@ def stored_files(project: Project) -> set[str]:
 def delete_folders(project: Project) -> None:
     for folder in archive_folder(project), Path(default_storage.path(files_folder(project))):
         delete_stored_folder(folder)
-    shutil.rmtree(scratch_folder(project), ignore_errors=True)
+    for folder in scratch_folder(project), indexes_folder(project):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def delete_stored_folder(folder: Path) -> None:

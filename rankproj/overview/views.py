@@ -13,8 +13,9 @@ from evaluation.models import Duel
 from projects.access import MemberRequest, project_page
 from projects.models import Job, Project, Role
 from projects.web.api_views import ProjectView
-from rankproj.overview.charts import pace_chart, spending_chart
+from rankproj.overview.charts import pace_chart
 from rankproj.overview.summary import Overview, overview_of
+from training.reports.charts import learning_chart
 
 DUELS_SHOWN = 3
 
@@ -24,14 +25,14 @@ DUELS_SHOWN = 3
 def overview(request: MemberRequest, project: Project) -> HttpResponse:
     found = overview_of(project, request.role)
     progress, model, history = found["progress"], found["model"], found["history"]
-    stored = (progress, model and model["held_out"], history)
+    stored = (progress, model and model["held_out"])
     older = [part["freshness"]["computed_at"] for part in stored if part and not part["freshness"]["current"]]
     context = {
         "job": Job(pk=found["computing"][0]) if found["computing"] else None,
         "figures_from": min(older, default=None),
         "sides": {"Training": progress["train"], "Held-out": progress["test"]} if progress else {},
         "pace_chart": progress and pace_chart(progress),
-        "spending_chart": history and spending_chart(history),
+        "learning_chart": history and learning_chart(history),
         "duels": project.duels.order_by("-pk").defer(*Duel.PACKED)[:DUELS_SHOWN],
         "most_counted": MOST_COUNTED,
     }

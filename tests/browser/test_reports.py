@@ -29,5 +29,5 @@ def test_an_engineer_follows_a_regression_from_the_report_to_its_candidates(
     assert "Model 1 is better than chance" in download.value.path().read_text()
     page.get_by_role("link", name="All queries").click()
     page.locator(".query-cell a").first.click()
-    page.get_by_text("Force +").first.wait_for()
+    page.locator(".reasons rect").first.wait_for()
     check_page()

@@ -9,7 +9,11 @@ def test_retraining_through_the_worker_then_promoting_and_rolling_back(site, pag
     site.serve()
     sign_in(site.url, "admin", site.admin_password())
     page.goto(f"{site.url}/p/shop/training/")
-    page.get_by_label("Model", exact=True).select_option("ranknet")
+    # The promoted model is of a kind that is usually folded away.
+    expect(page.get_by_label("pointwise")).to_be_visible()
+    page.get_by_text("Other models and options").click()
+    expect(page.get_by_role("radio")).to_have_count(3)
+    page.get_by_label("Linear (ranknet)").check()
     page.get_by_role("button", name="Retrain").click()
 
     page.get_by_role("heading", name="Model 2", level=1).wait_for()

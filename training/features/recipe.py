@@ -13,6 +13,23 @@ FIELD_MEASURES = ("bm25", "coverage", "stem_coverage", "pairs", "phrase", "exact
 ALL_TEXT_MEASURES = ("bm25", "coverage", "stem_coverage")
 EMBEDDING_MEASURES = ("dense", "maxsim")
 
+# Each kind of feature in words, with {} for its source.
+_MEANINGS = {
+    "bm25": "BM25 of {}",
+    "coverage": "Share of query words in {}",
+    "stem_coverage": "Share of query word stems in {}",
+    "pairs": "Share of query word pairs in {}",
+    "phrase": "Whole query in {}",
+    "exact": "Exact match of {}",
+    "density": "Share of {} that is query words",
+    "length": "Log length of {}",
+    "dense": "Similar in meaning, as a whole",
+    "maxsim": "Similar in meaning, word by word",
+    "rank": "Place in {}",
+    "log": "Log of {}",
+    "reciprocal": "Reciprocal of {}",
+}
+
 _RETRIEVAL_NAME = re.compile(
     r"bm25|tf.?idf|dense|cosine|colbert|maxsim|splade|semantic|embedding| score$", re.I
 )
@@ -30,6 +47,11 @@ class Feature(NamedTuple):
     name: str
     kind: str
     source: str
+
+    @property
+    def meaning(self) -> str:
+        """What it measures. One that was imported is known only by its name."""
+        return self.name if self.is_imported else _MEANINGS[self.kind].format(self.source or "all text")
 
     @property
     def is_imported(self) -> bool:

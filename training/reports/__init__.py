@@ -1,1 +1,1 @@
-"""The reports that need a model: versions, the learning curve, and one query in detail."""
+"""The reports that need a model: the learning curve with each model on it, and one query in detail."""

@@ -1,4 +1,4 @@
-"""Would more labels help? A linear RankNet is fitted to ever more of the training queries."""
+"""The learning curve: a linear RankNet, fitted to ever more of the training queries."""
 
 from collections.abc import Callable
 from typing import TypedDict
@@ -9,18 +9,15 @@ import rankmath
 from annotations.index import load_index
 from annotations.labels import load_labels
 from annotations.models import Query
-from annotations.report_cache import Freshness, Parts, ReportKind
-from evaluation.held_out.report_types import Difference
-from evaluation.held_out.scoring import load_held_out, mean_figure, metric_name
+from annotations.report_cache import Parts, ReportKind
+from evaluation.held_out.scoring import load_held_out, mean_figure
 from evaluation.held_out.verdicts import Side, differences
 from evaluation.report_types import Interval, Number
-from projects.errors import Refusal
 from projects.models import Project
 from rankmath.fitting.dataset import Dataset
 from training.features import build_features, compute_features
-from training.reports.trend import Trend, trend_of
+from training.reports.trend import no_answer, trend_of
 from training.runs.targets import by_people, training_targets
-from training.runs.versions import versions_of
 
 SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 # Each share below the whole is drawn this many times, so that one lucky draw does not bend the curve.
@@ -35,30 +32,6 @@ class CurvePoint(TypedDict):
     ndcg: Number
     ndcg_ci: Interval
     judged_share: Number
-
-
-class LearningCurve(TypedDict):
-    """`last_doubling` compares all of the training queries with half of them."""
-
-    metric: str
-    queries: int
-    chance: Number
-    points: list[CurvePoint]
-    last_doubling: Difference | None
-    trend: Trend
-    verdict: str
-    freshness: Freshness
-
-
-def learning_curve(project: Project, *, k: int = 10, source: str | None = None) -> LearningCurve:
-    """Raises `Pending` until a worker has fitted it."""
-    if not versions_of(project).exists():
-        raise Refusal(
-            "A learning curve needs a project that can be trained. Train a model first.", status=409
-        )
-    figures = CURVE.figures(project, k=k, source=source or None)
-    curve: LearningCurve = figures["curve"]
-    return {**curve, "freshness": figures.freshness}
 
 
 def _compute(project: Project, k: int, source: str | None, progress: Callable[[float, str], None]) -> Parts:
@@ -90,20 +63,12 @@ def _compute(project: Project, k: int, source: str | None, progress: Callable[[f
                 )
             )
     doubling = differences([(sides[-1], sides[-2])])[0] if len(sides) > 1 else None
-    trend, verdict = (
+    answer = (
         trend_of(doubling, points[-2]["judgments"], points[-1]["judgments"], held.relevance.source)
         if doubling
-        else ("withheld", TOO_FEW)
+        else no_answer(TOO_FEW)
     )
-    chance = mean_figure(held.chance(k))
-    basis = {
-        "metric": metric_name(held.relevance.source, k),
-        "queries": chance["queries"],
-        "chance": chance["mean"],
-    }
-    return {
-        "curve": {**basis, "points": points, "last_doubling": doubling, "trend": trend, "verdict": verdict}
-    }
+    return {"points": points, "last_doubling": doubling, "answer": answer}
 
 
 def _draw(data: Dataset, teaching: np.ndarray, count: int, seed: int) -> np.ndarray:

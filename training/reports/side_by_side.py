@@ -1,4 +1,4 @@
-"""One query under two rankings: each candidate's text, relevance and votes, and the force on its score."""
+"""One query under two rankings: each candidate's text and judgments, and why a model put it there."""
 
 from collections.abc import Sequence
 from typing import Any, TypedDict
@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from annotations.data.documents import current_documents
+from annotations.data.markup import LONGEST_TITLE
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Answers, load_labels
 from annotations.models import Query, Ranking
@@ -18,25 +19,44 @@ from projects.errors import Refusal
 from projects.models import Project
 from rankmath.fitting.losses import RankNet
 from rankmath.fitting.soft_targets import grade_pairs, vote_pairs
-from rankmath.metrics import measures
+from rankmath.metrics import measures, mistakes
 from rankmath.pairs import Pairs
 from rankmath.ties import mean_ranks
+from training.features.batch import items_of
+from training.reports.reasons import Reason, Reasons
+from training.retrieval.starting import searched_fields
+from training.runs.versions import versions_of
+from training.serving.ranking import score
+from training.serving.served import load_model
+
+MISTAKES_SHOWN = 3
 
 
-class Placed(TypedDict):
-    """Tied candidates share a rank. A positive `force` means that the judgments push the score up."""
+class Result(TypedDict):
+    """Only a model gives `reasons`."""
 
     doc_id: str
     rank: float
     other_rank: float
     score: Number
+    fields: dict[str, Any]
+    reasons: list[Reason]
+
+
+class Listing(TypedDict):
+    name: str
+    results: list[Result]
+
+
+class Placed(Result):
+    """Tied candidates share a rank. A positive `force` means that the judgments push the score up."""
+
     relevance: Number
     force: Number
     grades: list[float]
     wins: int
     ties: int
     losses: int
-    fields: dict[str, Any]
 
 
 class Column(TypedDict):
@@ -50,7 +70,28 @@ class Column(TypedDict):
     results: list[Placed]
 
 
+class Pointer(TypedDict):
+    """A candidate of the first ranking. `position` counts its results from 1."""
+
+    doc_id: str
+    title: str
+    position: int
+    rank: float
+    is_ranked: bool
+    relevance: Number
+
+
+class WrongPair(TypedDict):
+    """People judged the one `below` to be better. The `reasons` are what lifts the other above it."""
+
+    above: Pointer
+    below: Pointer
+    reasons: list[Reason]
+
+
 class SideBySide(TypedDict):
+    """The first ranking's worst mistakes are its `wrong_pairs`, and relevant candidates `buried` below k."""
+
     id: int
     query_id: str
     query: str
@@ -63,6 +104,9 @@ class SideBySide(TypedDict):
     candidates: int
     ranking: Column
     against: Column
+    wrong_pairs: list[WrongPair]
+    buried: list[Pointer]
+    notes: list[str]
 
 
 def side_by_side(
@@ -90,11 +134,13 @@ def side_by_side(
     scored_on = relevance.grades if status == Status.COUNTED else np.full(len(index), np.nan)
     scores = {one.pk: scores_of(one, index) for one in (first, second)}
     ranks = {pk: mean_ranks(values, offsets) for pk, values in scores.items()}
+    orders = {pk: np.argsort(values, kind="stable") for pk, values in ranks.items()}
+    explained, notes = _explained(query, [first, second])
 
     def column(own: Ranking, other: Ranking) -> Column:
         values, has_forces = scores[own.pk], bool(own.log_odds and own.pk)
         force = forces(values, answers, offsets) if has_forces else np.full(len(index), np.nan)
-        rows = np.argsort(ranks[own.pk], kind="stable")[start : start + count]
+        rows = orders[own.pk][start : start + count]
         return Column(
             id=own.pk,
             name=own.name,
@@ -114,12 +160,35 @@ def side_by_side(
                     ties=ties,
                     losses=losses,
                     fields=fields,
+                    reasons=explained[own.pk].of(index.doc_ids[row]) if own.pk in explained else [],
                 )
                 for row, fields in zip(rows, _contents(index, rows), strict=True)
                 for losses, ties, wins in [_record(answers, row)]
             ],
         )
 
+    def pointer(row: int) -> Pointer:
+        return Pointer(
+            doc_id=index.doc_ids[row],
+            title=_title(index, row, text_fields),
+            position=int(np.flatnonzero(orders[first.pk] == row)[0]) + 1,
+            rank=float(ranks[first.pk][row]),
+            is_ranked=not np.isnan(scores[first.pk][row]),
+            relevance=number(relevance.grades[row]),
+        )
+
+    def wrong_pair(above: int, below: int) -> WrongPair:
+        why = explained.get(first.pk)
+        reasons = why.between(index.doc_ids[above], index.doc_ids[below]) if why else []
+        return WrongPair(above=pointer(above), below=pointer(below), reasons=reasons)
+
+    text_fields = searched_fields(project)
+    # Grades that show no order are noise, and nothing can be wrong by them.
+    ordered = relevance.grades if relevance.counted[0] else np.full(len(index), np.nan)
+    wrong = mistakes.wrong_pairs(ranks[first.pk], ordered, MISTAKES_SHOWN)
+    buried = (
+        mistakes.buried(ranks[first.pk], relevance.grades, relevance.relevant_from, k) if first.pk else []
+    )
     return SideBySide(
         id=query.pk,
         query_id=query.query_id,
@@ -133,7 +202,30 @@ def side_by_side(
         candidates=len(index),
         ranking=column(first, second),
         against=column(second, first),
+        wrong_pairs=[wrong_pair(*rows) for rows in wrong],
+        buried=[pointer(row) for row in buried[:MISTAKES_SHOWN]],
+        notes=notes,
     )
+
+
+def _explained(query: Query, rankings: list[Ranking]) -> tuple[dict[int, Reasons], list[str]]:
+    """The reasons of each model among the rankings, by its ranking's key, and why any has none."""
+    explained, notes = {}, []
+    for version in versions_of(query.project).filter(ranking__in=[one.pk for one in rankings]):
+        assert version.ranking_id
+        try:
+            model = load_model(version)
+            scored = score(query.project, model, query_id=query.query_id, explain=True)
+            explained[version.ranking_id] = Reasons(model.recipe, scored)
+        except Refusal as refusal:
+            notes.append(f"{version.name} cannot give its reasons. {refusal}")
+    return explained, notes
+
+
+def _title(index: CandidateIndex, row: int, text_fields: list[str]) -> str:
+    (content,) = _contents(index, [row])
+    texts = (text for name in text_fields for text in items_of(content.get(name)) if text)
+    return next(texts, index.doc_ids[row])[:LONGEST_TITLE]
 
 
 def forces(scores: np.ndarray, answers: Answers, offsets: np.ndarray) -> np.ndarray:

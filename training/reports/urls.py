@@ -5,7 +5,6 @@ from training.reports import pages as views
 
 pages = [
     path("evaluation/queries/<int:pk>/", views.query, name="side-by-side"),
-    path("evaluation/versions/", views.versions, name="versions"),
     path("evaluation/learning-curve/", views.curve, name="learning-curve"),
 ]
 api = [

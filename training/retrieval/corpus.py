@@ -33,19 +33,19 @@ class Corpus:
         listed = listed.sort("doc_id", "is_shared", "pk").unique("doc_id", keep="last", maintain_order=True)
         self.doc_ids = listed["doc_id"]
         self.sources = set(listed["source"].unique())
-        self._pks = listed["pk"].to_numpy()
+        self.pks = listed["pk"].to_numpy()
         self._lacks_shared_version = ~listed["is_shared"].to_numpy()
 
     def __len__(self) -> int:
-        return len(self._pks)
+        return len(self.pks)
 
     def batches(self, most: int = DOCUMENTS_A_STATEMENT) -> Iterator[list[dict[str, Any]]]:
-        for texts in read_documents(self._pks, most):
+        for texts in read_documents(self.pks, most):
             yield [orjson.loads(text) for text in texts]
 
     def share(self, numbers: np.ndarray) -> dict[int, dict[str, Any]]:
         """The content, given only once, of those documents that a new query could not show without it."""
         lacking = numbers[self._lacks_shared_version[numbers]]
         self._lacks_shared_version[lacking] = False
-        contents = (orjson.loads(text) for texts in read_documents(self._pks[lacking]) for text in texts)
+        contents = (orjson.loads(text) for texts in read_documents(self.pks[lacking]) for text in texts)
         return dict(zip(lacking.tolist(), contents, strict=True))

@@ -1,6 +1,5 @@
 """One retrieval: index the corpus, search for every query, and import what was found."""
 
-import tempfile
 from collections.abc import Iterator
 
 from annotations.importing.results import Hit, Result, import_results, queries_to_search
@@ -14,7 +13,7 @@ from training.retrieval.corpus import Corpus
 from training.retrieval.found import Found, fused
 from training.retrieval.meaning import Nearest
 from training.retrieval.starting import RANKING, check_ready, searched_fields
-from training.retrieval.words import WordIndex
+from training.retrieval.stored_index import build_index
 
 _QUERIES_AT_ONCE = 200
 # A document that both ways of searching put just below the cut deserves a place above it.
@@ -41,33 +40,20 @@ class _Search:
         # Embedding takes far longer than all the rest.
         start = 0.85 if by_meaning else 0.0
         middle, empty = (start + 0.95) / 2, 0
-        with tempfile.TemporaryDirectory(prefix="tiebreak-") as folder:
-            index = self._index(folder, start, middle)
-            for number, pks in enumerate(chunks(list(self._queries), _QUERIES_AT_ONCE)):
-                self._report(
-                    "Searched {} queries", number * _QUERIES_AT_ONCE, len(self._queries), middle, 0.95
-                )
-                depth = self._top * (_FUSED_DEPTH if by_meaning else 1)
-                for pk, found in zip(
-                    pks, index.search([self._queries[pk] for pk in pks], depth), strict=True
-                ):
-                    hits = self._hits(fused([found, by_meaning[pk]]) if by_meaning else found)
-                    empty += not hits
-                    yield pk, hits
+        index = build_index(
+            self._job.project,
+            self.corpus,
+            lambda done: self._report("Indexed {} documents", done, len(self.corpus), start, middle),
+        )
+        for number, pks in enumerate(chunks(list(self._queries), _QUERIES_AT_ONCE)):
+            self._report("Searched {} queries", number * _QUERIES_AT_ONCE, len(self._queries), middle, 0.95)
+            depth = self._top * (_FUSED_DEPTH if by_meaning else 1)
+            for pk, found in zip(pks, index.search([self._queries[pk] for pk in pks], depth), strict=True):
+                hits = self._hits(fused([found, by_meaning[pk]]) if by_meaning else found)
+                empty += not hits
+                yield pk, hits
         if empty:
             self.notes.append(f"Queries that share no word with any document found nothing: {empty:,}.")
-
-    def _index(self, folder: str, start: float, end: float) -> WordIndex:
-        index, done = WordIndex(folder, self._fields), 0
-        try:
-            for contents in self.corpus.batches():
-                self._report("Indexed {} documents", done, len(self.corpus), start, end)
-                index.add(contents)
-                done += len(contents)
-        finally:
-            # The writer's threads must have left the folder before it is deleted.
-            index.finish()
-        return index
 
     def _search_by_meaning(self) -> dict[int, Found]:
         encoder = load_encoder(identify(self._job.project.embedding_model))

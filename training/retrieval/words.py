@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ _WRITER_BYTES = 400_000_000
 class WordIndex:
     """A document's score is the sum of four: in all its text and in its title, by terms and by rough forms.
 
-    `fields` begins with the title. Add every document, then `finish`, then search.
+    `fields` begins with the title. Add every document and `finish`; to search, open the folder again.
     """
 
     def __init__(self, folder: str, fields: Sequence[str]) -> None:
@@ -31,9 +32,12 @@ class WordIndex:
         self._schema = schema.build()
         self._index = tantivy.Index(self._schema, folder)
         self._index.config_reader("manual")
-        # One thread keeps the documents in their order, which settles ties at the end of a list.
-        self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
         self._size = 0
+
+    @cached_property
+    def _writer(self) -> tantivy.IndexWriter:
+        # One thread keeps the documents in their order, which settles ties at the end of a list.
+        return self._index.writer(_WRITER_BYTES, num_threads=1)
 
     def add(self, contents: Sequence[Content]) -> None:
         columns = {}
@@ -51,7 +55,6 @@ class WordIndex:
     def finish(self) -> None:
         self._writer.commit()
         self._writer.wait_merging_threads()
-        self._index.reload()
 
     def search(self, queries: Sequence[str], count: int) -> list[Found]:
         searcher, kinds = self._index.searcher(), _analysed(queries, QUERY_TERMS)

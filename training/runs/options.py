@@ -16,7 +16,7 @@ LABELS = {
     "for_export": "For export",
     "scaling": "Feature scaling",
     "selection": "Pairs of grades",
-    "pairs_per_query": "Most pairs a query",
+    "pairs_per_query": "Most pairs from one query",
     "weighting": "Weigh queries",
     "include_equal": "Equal grades train as ties",
     "margin": "Hinge margin",
@@ -24,13 +24,18 @@ LABELS = {
 }
 HELP = {
     "for_export": "Keep to what a search engine can run: its own or imported features, with fixed scaling.",
-    "selection": "Every pair that has a vote trains, whatever is chosen here.",
+    "selection": "Which graded candidates are compared. Every pair that people compared is always used.",
     "pairs_per_query": "For pairs of grades. By default it follows the size of the data.",
+}
+USUAL_KINDS = {
+    AUTO: "auto: tries several kinds, and keeps the best or a blend",
+    "ranknet": "Linear (ranknet): the quickest, and easy to read",
+    "lambdamart": "Trees (lambdamart): for many judgments and features",
 }
 WORDINGS = {
     "kind": {
-        AUTO: "auto: the best of several kinds, or a blend",
-        **{name: f"{name}: {kind.summary}" for name, kind in KINDS.items()},
+        **USUAL_KINDS,
+        **{name: f"{name}: {kind.summary}" for name, kind in KINDS.items() if name not in USUAL_KINDS},
     },
     "scaling": {
         "auto": "Whichever validates better",
@@ -38,9 +43,9 @@ WORDINGS = {
         "query": "Within each query",
     },
     "selection": {
-        "stratified": "A sample by grade gap",
+        "stratified": "A sample of small and large gaps",
         "all": "All pairs",
-        "hard": "Hard for the promoted model",
+        "hard": "Those the promoted model gets most wrong",
     },
     "weighting": {"answers": "By their answers", "equal": "Equally", "pairs": "By their pairs"},
 }

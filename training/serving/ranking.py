@@ -22,7 +22,7 @@ from training.serving.served import ServedModel
 # The most candidates × features that a request may ask to have explained.
 EXPLAINED_VALUES = 500_000
 # No query has this key, so only documents that serve every query are found under it.
-_NEW_QUERY = 0
+NEW_QUERY = 0
 # For a long list. Each holds a batch in memory, and takes a core from other requests.
 _THREADS = 2
 
@@ -37,6 +37,24 @@ class _Stored:
     inputs: NDArray[np.float32]
 
 
+@dataclass(frozen=True)
+class Scored:
+    """A row for each candidate, in the order given. `parts` are each feature's part in each score."""
+
+    doc_ids: list[str]
+    scores: list[float]
+    values: NDArray[np.float32]
+    parts: NDArray[np.float64] | None
+
+    def best_first(self) -> list[int]:
+        return sorted(range(len(self.scores)), key=lambda row: (-self.scores[row], self.doc_ids[row]))
+
+    def missing(self, recipe: Recipe) -> list[str]:
+        """The features that no candidate has."""
+        columns = np.flatnonzero(np.isnan(self.values).all(axis=0) & bool(self.doc_ids))
+        return [recipe.names[column] for column in columns]
+
+
 def rank(
     project: Project,
     model: ServedModel,
@@ -46,14 +64,45 @@ def rank(
     candidates: list[Sent] | None = None,
     explain: bool = False,
 ) -> dict[str, Any]:
-    """The `candidates`, or else all of a stored query's, best first.
+    """What `rank/` answers: the candidates, best first."""
+    most = EXPLAINED_VALUES // len(model.recipe.names) if explain else None
+    scored = score(
+        project, model, query_id=query_id, query=query, candidates=candidates, explain=explain, most=most
+    )
+    order = scored.best_first()
+    results: list[dict[str, Any]] = [
+        {"doc_id": scored.doc_ids[row], "rank": place, "score": scored.scores[row]}
+        for place, row in enumerate(order, start=1)
+    ]
+    if scored.parts is not None:
+        for result, row in zip(results, order, strict=True):
+            result["explanation"] = _explanation(
+                model.recipe, scored.scores[row], scored.values[row], scored.parts[row]
+            )
+    return {
+        "model": model.version.number,
+        "results": results,
+        "missing_features": scored.missing(model.recipe),
+    }
+
+
+def score(
+    project: Project,
+    model: ServedModel,
+    *,
+    query_id: str | None = None,
+    query: str | None = None,
+    candidates: list[Sent] | None = None,
+    explain: bool = False,
+    most: int | None = None,
+) -> Scored:
+    """Of the `candidates`, or else all of a stored query's. More than the `most` are refused.
 
     A stored query's whole list is always scored, since a model may standardise within it.
     """
     recipe, stored = model.recipe, _load_stored(project, model.recipe, query_id)
     sent = candidates or [Sent(doc_id) for doc_id in stored.doc_ids]
-    if explain and len(sent) * len(recipe.names) > EXPLAINED_VALUES:
-        most = EXPLAINED_VALUES // len(recipe.names)
+    if most is not None and len(sent) > most:
         raise Refusal(
             f"This model explains up to {most:,} candidates at a time.", code="too_large", status=413
         )
@@ -66,34 +115,18 @@ def rank(
     rows = np.array([row_of[candidate.doc_id] for candidate in sent], np.int64)
     values = _features(project, recipe, stored, query, sent, rows, list(row_of))
 
-    scores = model.ranker.predict(values)[rows].tolist()
-    order = sorted(range(len(sent)), key=lambda position: (-scores[position], sent[position].doc_id))
-    results: list[dict[str, Any]] = [
-        {"doc_id": sent[position].doc_id, "rank": place, "score": scores[position]}
-        for place, position in enumerate(order, start=1)
-    ]
+    ranker, asked, parts = model.ranker, values[rows], None
     if explain:
         # Only a model that looks at the list needs the rows that were not asked for.
-        parts = (
-            model.ranker.explain(values)[rows]
-            if model.ranker.within_query
-            else model.ranker.explain(values[rows])
-        )
-        for result, position in zip(results, order, strict=True):
-            result["explanation"] = _explanation(
-                recipe, scores[position], values[rows[position]], parts[position]
-            )
-    missing = np.flatnonzero(np.isnan(values[rows]).all(axis=0) & bool(sent))
-    return {
-        "model": model.version.number,
-        "results": results,
-        "missing_features": [recipe.names[column] for column in missing],
-    }
+        parts = ranker.explain(values)[rows] if ranker.within_query else ranker.explain(asked)
+    return Scored(
+        [candidate.doc_id for candidate in sent], ranker.predict(values)[rows].tolist(), asked, parts
+    )
 
 
 def _load_stored(project: Project, recipe: Recipe, query_id: str | None) -> _Stored:
     if query_id is None:
-        return _Stored(_NEW_QUERY, "", [], np.empty((0, len(recipe.names)), np.float32))
+        return _Stored(NEW_QUERY, "", [], np.empty((0, len(recipe.names)), np.float32))
     found = Query.objects.visible(project).filter(query_id=query_id).values_list("pk", "text").first()
     if not found:
         message = f"There is no query {query_id} in this project. For a new query, leave query_id out."
@@ -127,7 +160,7 @@ def _features(
                 "Send its features or fields, or the query_id that it is stored under."
             )
             raise problem(position, "", message)
-    if contents and query is None and stored.query_pk == _NEW_QUERY and recipe.reads_queries:
+    if contents and query is None and stored.query_pk == NEW_QUERY and recipe.reads_queries:
         raise Refusal("This model matches text, so it needs the query's text in query, or a query_id.")
     _fill(recipe, values, stored.text if query is None else query, contents)
     values[rows] = np.where(given, sent_values, values[rows])

@@ -115,7 +115,7 @@ def test_too_few_held_out_queries_come_before_more_training_labels(project, over
     assert overview()["next_step"]["title"] == "Judge more held-out queries"
 
 
-def test_it_says_when_more_labels_have_stopped_helping(project, overview, train, admin, pages_as):
+def test_it_says_when_more_labels_have_stopped_helping(project, overview, train, admin, pages_as, run_jobs):
     def add_easy_queries(numbers, split):
         for number in numbers:
             features = [[number % 7 + place + 0.1 * (number % 3) * place**2] for place in range(4)]
@@ -128,12 +128,14 @@ def test_it_says_when_more_labels_have_stopped_helping(project, overview, train,
     add_easy_queries(range(30, 60), "train")
     train()
     promote(find_model(project, 2))
+    overview()
+    run_jobs()
     found = overview()
     assert (found["history"]["trend"], found["next_step"]["title"]) == (
         "flat",
         "Find out where the model fails",
     )
-    assert pages_as(admin).get(PAGE).context["spending_chart"].figures["series"][0]["x"] == [40, 160]
+    assert pages_as(admin).get(PAGE).context["learning_chart"].figures["series"][1]["x"] == [40, 160]
 
 
 def test_progress_counts_what_counts_and_pace_counts_work(project, overview):

@@ -17,6 +17,7 @@ from tests.annotations.importing.conftest import View
 from tests.training.features.test_embeddings import write_model
 from training.features import encoder
 from training.retrieval.starting import RANKING, start_retrieval
+from training.retrieval.stored_index import indexes_folder
 
 DOCUMENTS = [
     {"id": "007", "title": "Oak desk", "text": "A solid table to write at"},
@@ -165,6 +166,7 @@ def test_cancelling_leaves_nothing(project, tmp_path, monkeypatch, stage):
     job.refresh_from_db()
     assert (job.status, project.imports.get(job=job).status) == ("cancelled", "failed")
     assert not View(project).candidates and not list(scratch.iterdir())
+    assert not (indexes_folder(project) / "draft").exists()
 
 
 def test_the_call_waits_for_an_import_and_a_double_click_starts_one_job(project, engineer, api_as, run_jobs):
