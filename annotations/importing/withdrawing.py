@@ -24,7 +24,7 @@ def start_withdrawal(source: Import, user: User | None) -> Job:
 
 def _check(source: Import) -> None:
     if source.status != Import.Status.PUBLISHED:
-        raise Refusal("Only a published import can be withdrawn.", status=409)
+        raise Refusal("Only an import that has finished, and is still in use, can be withdrawn.", status=409)
     published = source.project.imports.filter(status=Import.Status.PUBLISHED).order_by("-published_at")
     later = published.values_list("name", "ledger__builds_on")
     if names := [f"“{name}”" for name, builds_on in later if str(source.key) in (builds_on or ())]:

@@ -28,7 +28,7 @@ def finish_applying_overlap(job: RunningJob) -> None:
     """The request that notices a new overlap applies it to one batch of questions, and this to the rest."""
     project = job.project
     while True:
-        job.progress(0, "Applying the new overlap")
+        job.progress(0, "Changing how many people judge each pair")
         with writers_turn(), locked_queue(project) as queue:
             project.refresh_from_db()
             follow_project(project, queue)

@@ -48,7 +48,7 @@ def run_judge(job: RunningJob) -> None:
             publish_ranking(ranking)
         if is_audited and judge.project.planner != Project.Planner.MANUAL:
             job.then(AUDIT, {"judge": judge.annotator_id, "sample": options["audit"]})
-            sentences.append("A sample goes to the desk, for people to check.")
+            sentences.append("A sample goes to annotators, who check it.")
         run.status = JudgeRun.Status.LIMIT if asker.at_limit else JudgeRun.Status.DONE
         run.message, run.digests, run.prompt_version = " ".join(sentences), asker.digests, prompt.version
         run.save()

@@ -40,7 +40,7 @@ def explanation(duel: Duel) -> str:
     elif duel.outcome == Outcome.SAME and duel.disputed_queries:
         sentences.append(f"Any lead is smaller than the margin, {duel.margin:g}.")
     elif duel.is_open and duel.drawn:
-        sentences.append("Its pairs come first at the judging desk, and it stops by itself.")
+        sentences.append("Its pairs go to annotators first, and it stops by itself.")
     return " ".join(filter(None, sentences))
 
 
@@ -53,7 +53,7 @@ def _preferences(duel: Duel) -> str:
     if not duel.drawn:
         return "Its pairs are being drawn." if duel.is_open else ""
     if not duel.compared_queries:
-        return "Every query that they rank could have shaped one of them, and so cannot judge it."
+        return "One of them could have learned from every query that they rank, so no query is a fair test."
     if not duel.disputed_queries:
         return f"They have the same top {duel.depth} on all {duel.compared_queries:,} queries compared."
     if not len(values := results.values[results.answered]):

@@ -57,7 +57,7 @@ class ComparisonView(ReportView):
 class PoolView(ReportView):
     @extend_schema(request=choices.PoolChoices, responses={202: shape(Queued)})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Add two rankings' top ten to the held-out pools, to be judged blind."""
+        """Have two rankings' top ten judged blind, on every held-out query."""
         job = start_pooling(self.project, user=self.user, **validated(choices.PoolChoices, request.data))
         return Response(Queued(job=job.pk, message=POOLED), status=202)
 

@@ -17,7 +17,7 @@ from rankmath.ties import mean_ranks
 
 DEPTH = 10
 POOLING = "pool_top_results"
-POOLED = "Both rankings' top ten are being added to the held-out pools. Annotators will judge them blind."
+POOLED = "Both rankings' top ten are being queued for every held-out query. Annotators will judge them blind."
 
 
 def start_pooling(project: Project, ranking: Named, against: Named, user: User | None = None) -> Job:
@@ -48,7 +48,7 @@ def pool_top_results(job: RunningJob) -> None:
         )
         if taken and missing[start:end].any()
     }
-    job.progress(0.5, "Adding the top results to the pools")
+    job.progress(0.5, "Queueing the top results")
     job.result.update(queries=len(candidates), added=add_to_pools(job.project, candidates))
     # A duel's answers about the new members count from now on.
     job.project.note_change()

@@ -29,7 +29,7 @@ class Status(models.IntegerChoices):
     UNJUDGED = 1, "Not judged yet"
     NO_ORDER = 2, "Judgments show no order"
     NOTHING_RELEVANT = 3, "Nothing relevant found"
-    TWIN = 4, "Has a twin in training"
+    TWIN = 4, "Same as a training query"
     LEARNED = 5, "Once a training query"
     FAILED = 6, "The search for it failed"
 

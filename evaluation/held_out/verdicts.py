@@ -42,7 +42,7 @@ def _difference(first: Side, second: Side, test: PairedTest, p_value: float) -> 
             f"and there {'is' if test.queries == 1 else 'are'} {test.queries}."
         )
     elif thin:
-        verdict = f"No verdict: judging is thin, with only {min(shares):.0%} of the top results judged."
+        verdict = f"No verdict: only {min(shares):.0%} of the top results are judged, which is too few."
     elif p_value < 1 - LEVEL:
         outcome = "better" if test.difference > 0 else "worse"
         low, high = sorted((abs(test.low), abs(test.high)))

@@ -26,7 +26,7 @@ class ClicksView(ReportView):
 class AskView(ReportView):
     @extend_schema(request=AskChoices, responses={202: shape(Queued)})
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Send to the desk the pairs in which clicks most clearly disagree with the ranker."""
+        """Ask annotators the pairs in which clicks most clearly disagree with the ranker."""
         job = jobs.start_asking(self.project, user=self.user, **validated(AskChoices, request.data))
         return Response(Queued(job=job.pk, message=jobs.ASKED), status=202)
 

@@ -8,7 +8,10 @@ USUAL_QUERIES, MOST_QUERIES = 500, 50_000
 
 class AskChoices(serializers.Serializer):
     pairs = serializers.IntegerField(
-        min_value=1, max_value=MOST_PAIRS, default=USUAL_PAIRS, help_text="How many should wait at the desk."
+        min_value=1,
+        max_value=MOST_PAIRS,
+        default=USUAL_PAIRS,
+        help_text="How many should wait for annotators.",
     )
 
 

@@ -11,7 +11,7 @@ from projects.models import Job, Project
 from training.clicks.disagreements import ask_people, ranker_of
 
 ASKING, CHOOSING = "ask_about_clicks", "choose_by_traffic"
-ASKED = "Pairs in which clicks and the ranker disagree are being sent to the desk."
+ASKED = "Pairs in which clicks and the ranker disagree are being sent to annotators."
 CHOSEN = "Queries are being chosen from the log. They come as an import, which can be withdrawn."
 
 

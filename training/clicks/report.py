@@ -97,7 +97,7 @@ def report_text(report: ClickReport) -> str:
     if (found := report["disagreements"]) and found["pairs"]:
         lines.append(
             f"Pairs in which clicks clearly disagree with {found['ranking']}: {found['pairs']:,}. "
-            "--ask N sends some to the desk."
+            "--ask N sends some to annotators."
         )
     if not coverage["teaching_queries"]:
         lines.append(

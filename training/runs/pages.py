@@ -21,7 +21,7 @@ from training.runs import charts, promotion
 from training.runs.forms import RetrainForm
 from training.runs.options import describe_options
 from training.runs.starting import retrain_options, runs_of, start_run, unfinished_run
-from training.runs.versions import find_model, promoted_model, versions_of
+from training.runs.versions import find_model, load_recipe, promoted_model, versions_of
 
 RUNS_A_PAGE = 15
 LOG_A_PAGE = 8
@@ -82,15 +82,16 @@ def pair_set(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
 @require_safe
 def model(request: MemberRequest, project: Project, number: int) -> HttpResponse:
     version = find_model(project, number)
-    details = version.details
+    details, meanings = version.details, {one.name: one.meaning for one in load_recipe(version).features}
+    importances = [{**row, "meaning": meanings[row["feature"]]} for row in details["importances"]]
     context: dict[str, Any] = {
         "model": version,
         "promoted": promoted_model(project),
         "expected": json.dumps(promotion.promotion_state(project)),
         "options": describe_options(version.run.options),
         "members": [(m, charts.training_loss(m), charts.validation_loss(m)) for m in details["members"]],
-        "leading": details["importances"][:FEATURES_SHOWN],
-        "others": details["importances"][FEATURES_SHOWN:],
+        "leading": importances[:FEATURES_SHOWN],
+        "others": importances[FEATURES_SHOWN:],
     }
     try:
         context["report"] = report_of(load_scoreboard(project, version.ranking))

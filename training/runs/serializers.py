@@ -45,7 +45,9 @@ class PairSetSummarySerializer(serializers.Serializer):
         help_text="Pairs by the favourite's target, nearest to 0.5, 0.6 ... 1.",
     )
     current_ranking = serializers.CharField(allow_null=True, help_text="The ranking that it starts from.")
-    sources = SourceSerializer(many=True, default=list, help_text="Weak evidence, apart from `pairs`.")
+    sources = SourceSerializer(
+        many=True, default=list, help_text="Pairs from clicks and model judges, not among `pairs`."
+    )
 
 
 class PairSetSerializer(serializers.ModelSerializer):

@@ -111,7 +111,7 @@ def test_only_queries_that_could_not_have_shaped_a_ranking_are_asked(project, ru
     record_shaping(Ranking.objects.get(name="old"), fingerprints_of(project.queries.all()))
     duel = start(depth=5)
     assert duel["outcome"] == "exhausted"
-    assert "could have shaped" in duel["explanation"]
+    assert "could have learned from every" in duel["explanation"]
 
 
 def test_a_name_that_is_a_number_is_not_taken_for_an_id(project, runs, start):

@@ -17,7 +17,7 @@ class Command(TiebreakCommand):
         add = parser.add_argument
         add("project")
         add("--choose", metavar="N", help="add a sample of N logged queries, drawn by their traffic")
-        add("--ask", metavar="N", help="send N pairs to the desk in which clicks and the ranker disagree")
+        add("--ask", metavar="N", help="ask annotators N pairs in which clicks and the ranker disagree")
         add("--json", action="store_true", help="print what the API returns")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -30,7 +30,7 @@ class Command(TiebreakCommand):
             with running_jobs_here():
                 job = start_asking(project, **chosen(AskChoices, {"pairs": options["ask"]}))
             job.refresh_from_db()
-            done.append(f"Questions from clicks that wait at the desk: {job.result['waiting']:,}.")
+            done.append(f"Questions from clicks that wait for annotators: {job.result['waiting']:,}.")
         project.refresh_from_db()
         report = click_report(project)
         if options["json"]:

@@ -27,7 +27,7 @@ def _between(convert: Callable[[str], float], low: float, high: float) -> Callab
 
 
 class Command(TiebreakCommand):
-    help = "Learning curves of guided and random pairs, from graded files and simulated annotators."
+    help = "Learning curves of pairs chosen by the ranker and at random, simulated on graded files."
     uses_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:

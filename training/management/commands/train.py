@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 from projects.jobs.inline import running_jobs_here
 from training.management.commands import report
 from training.models import ModelVersion
-from training.runs.options import LABELS, WORDINGS
+from training.runs.options import LABELS, USUAL_KINDS, WORDINGS
 from training.runs.starting import start_run
 from training.runs.versions import promoted_model
 from training.serving.exports import obstacle
@@ -13,16 +13,21 @@ from training.serving.served import load_model
 if TYPE_CHECKING:
     from tiebreak import Client
 
+_KINDS_HELP = "auto (the default), ranknet (linear) or lambdamart (trees). Less often: " + ", ".join(
+    kind for kind in WORDINGS["kind"] if kind not in USUAL_KINDS
+)
+
 
 class Command(report.Command):
-    help = "Build the pair set, fit a model, and print its held-out report."
+    help = "Train a model on today's judgments, and print its held-out report."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("--json", action="store_true", help="print what the API returns")
         add = parser.add_argument_group("how to train", argument_default=SUPPRESS).add_argument
-        add("--model", dest="kind", choices=WORDINGS["kind"], help="the kind of model (default: auto)")
+        add("--model", dest="kind", choices=WORDINGS["kind"], metavar="KIND", help=_KINDS_HELP)
         add("--for-export", action="store_true", help="keep to what a search engine can run")
+        add = parser.add_argument_group("seldom needed", argument_default=SUPPRESS).add_argument
         add(
             "--scaling",
             choices=WORDINGS["scaling"],
