@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotations.identity import linkable_annotators, linkable_members
@@ -20,6 +20,7 @@ from annotations.review.verdicts import Verdict, visible_verdicts
 from annotations.review.wording import add_titles, answer_words, tally_words
 from projects.access import MemberRequest, project_page
 from projects.models import Project, Role
+from projects.web.refused_forms import page_of_form
 
 ROWS_A_PAGE = 25
 Rows = list[dict[str, Any]]
@@ -121,7 +122,4 @@ def exclude_annotator(request: MemberRequest, project: Project, pk: int) -> Http
     set_standing(annotator, excluded=request.POST.get("excluded") == "1")
     outcome = "are left out of later pair sets and reports" if annotator.excluded else "count again"
     messages.success(request, f"The answers of {annotator.name} {outcome}.")
-    came_from = request.headers.get("Referer", "")
-    if url_has_allowed_host_and_scheme(came_from, request.get_host()):
-        return redirect(came_from)
-    return redirect("exclusions", project.slug)
+    return redirect(page_of_form(request) or reverse("exclusions", args=[project.slug]))

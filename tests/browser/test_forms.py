@@ -61,12 +61,15 @@ def test_a_double_click_and_a_reload_act_once(live_server, page, project, admin)
     with page.expect_navigation():
         button(page, "Withdraw").first.click()
     button(page, "Withdraw").first.hover()
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    page.goto(f"{live_server.url}/account/")
+    page.evaluate("addEventListener('submit', (event) => { window.sent = true; event.preventDefault(); })")
+    for click_count, is_sent in [(2, None), (1, True)]:
+        page.mouse.down(click_count=click_count)
+        page.mouse.up(click_count=click_count)
+        assert page.evaluate("window.sent") is is_sent
     assert project.invitations.count() == 2
 
     # Going back and pressing again is no repeat.
+    page.goto(f"{live_server.url}/account/")
     for count in (1, 2):
         page.get_by_label("Name of a new token").fill("nightly")
         press(page, "Make token")
@@ -84,7 +87,7 @@ def test_edits_outlast_a_refusal_and_an_expired_sign_in(live_server, page, sign_
     page.get_by_label("Show url").uncheck()
     Field.objects.filter(name="body").update(shown=False)
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be a number")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be a number. What you entered is still")
     expect(page.get_by_label("Type of title")).to_have_value("number")
 
     page.get_by_label("Type of title").select_option("Text")

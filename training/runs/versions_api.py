@@ -67,7 +67,10 @@ class ModelDecline(ModelView):
 class RollBack(ModelView):
     @extend_schema(request=ReasonSerializer)
     def post(self, request: Request, **kwargs: Any) -> Response:
-        """Undo the newest promotion, and give the model that serves again."""
+        """Undo the newest promotion, and give the model that serves again.
+
+        Each call undoes one more. With `expected`, a call that is sent twice undoes only one.
+        """
         version = roll_back(self.project, self.user, **validated(ReasonSerializer, request.data))
         return Response(self.describe(version))
 

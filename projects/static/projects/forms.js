@@ -46,17 +46,20 @@ document.addEventListener("submit", ({ target: form }) => {
 });
 
 function takeUpEdits({ action, edits }) {
-  const wasRefused = document.querySelector("[data-message=error]");
+  const refusal = document.querySelector("[data-message=error]");
   const isTheReply = performance.getEntriesByType("navigation")[0].redirectCount === 0;
   const valuesOf = new Map(edits);
+  let isUnsaved = false;
   for (const form of [...document.forms].filter((one) => one.getAttribute("action") === action)) {
     const drawn = new FormData(form);
     for (const control of controlsOf(form).filter(({ name }) => valuesOf.has(name))) {
       const values = valuesOf.get(control.name);
-      if (wasRefused) restore(control, values);
+      if (refusal) restore(control, values);
       else if (isTheReply && `${drawn.getAll(control.name)}` === `${values}`) sentBefore.add(control);
+      isUnsaved ||= form.method === "post" && isEdited(control);
     }
   }
+  if (refusal && isUnsaved) refusal.append(" What you entered is still in the form, and is not saved.");
 }
 
 const kept = sessionStorage.getItem(EDITS);

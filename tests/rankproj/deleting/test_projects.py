@@ -17,7 +17,7 @@ from annotations.queue.leasing import lease
 from projects.deletion import delete_project
 from projects.jobs import enqueue
 from projects.jobs.runner import run_job
-from projects.models import ApiToken, Job, PasswordLink, Project
+from projects.models import ApiToken, FormReceipt, Job, PasswordLink, Project
 from rankproj.archives.storing import start_archive
 from rankproj.deleting import rows, whole_projects
 from rankproj.deleting.jobs import finish_removals
@@ -40,7 +40,7 @@ def test_every_table_belongs_to_a_project_or_to_an_account():
     ours = {"rankproj", "connectors", "training", "evaluation", "annotations", "projects"}
     every = {model for model in apps.get_models(include_auto_created=True) if model._meta.app_label in ours}
     order = [table.model for table in project_tables()]
-    assert every - set(order) == {Project, ApiToken, PasswordLink}
+    assert every - set(order) == {Project, ApiToken, PasswordLink, FormReceipt}
     for place, model in enumerate(order):
         assert not {key.related_model for key in foreign_keys(model)} & set(order[:place])
     assert {Candidate, Judgment} <= {table.model for table in outer_tables()}

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from tests.building import add_graded_queries
+from tests.forms import OpenPage, browser_of
 from tests.training.shop import train
 from training.runs.promotion import promote
 from training.runs.versions import find_model, promoted_model
@@ -28,6 +29,14 @@ def test_retrain_shows_progress_and_ends_on_the_model(project, pages, run_jobs):
     for words in ("Best single feature", "What was tried", "a penalty of", "Code version"):
         assert words in model.text
     assert "Spread of targets" in pages.get(f"/p/shop/pair-sets/{project.pair_sets.get().pk}/").text
+
+
+def test_a_late_second_click_on_retrain_makes_no_second_model(project, engineer, run_jobs):
+    add_graded_queries(project, queries=12)
+    page = OpenPage(browser_of(engineer), TRAINING)
+    first = page.send({"kind": "pointwise"})
+    run_jobs()
+    assert (page.send({"kind": "pointwise"}).url, project.runs.count()) == (first.url, 1)
 
 
 def test_a_failed_run_shows_its_reason(pages, run_jobs):
