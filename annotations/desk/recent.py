@@ -43,9 +43,8 @@ def recent_answers(project: Project, user: User, *, html: bool) -> list[dict[str
 
 def _answers_to(screen: Assignment, to_grade: list[str], judgments: list[Judgment]) -> list[dict[str, Any]]:
     """The standing answer last, after those that undoing would go back through."""
-    asked = {(getattr(screen, f"{side}_id"), None) for side in to_grade} or {
-        (screen.left_id, screen.right_id)
-    }
+    graded = [(getattr(screen, f"{side}_id"), None) for side in to_grade]
+    asked = graded if to_grade else [(screen.left_id, screen.right_id)]
     by_key = defaultdict(list)
     for judgment in judgments:
         is_since = judgment.created_at >= screen.created_at

@@ -1,10 +1,13 @@
+from importlib import import_module
+
 import pytest
+from django.db import connection
 
 from annotations import report_cache
 from annotations.counting import Purpose
 from annotations.index import load_index
 from annotations.labels import load_labels
-from annotations.models import Annotator, Judgment, Ruling, Seat
+from annotations.models import Annotator, Judgment, Question, Ruling, Seat
 from evaluation.agreement.weights import weighted_answers
 from tests.building import add_judgment, add_query
 
@@ -254,3 +257,16 @@ def test_a_comment_is_listed_once_while_it_stands_with_the_sides_that_its_author
         assert {one["judgment"].annotator.name: named(one["sides"]) for one in answers} == seen
         swapped = sum(sides[0] != ("A", first.doc_id) for sides in seen.values()) if asking == "better" else 0
         assert page.text.count("Saw the sides swapped") == 2 * swapped
+
+
+@pytest.mark.parametrize("asking", ["better", "grade"])
+def test_upgrading_closes_what_had_a_ruling(project, judge, configure, asking):
+    configure(asking=asking)
+    add_query(project, "q", 3)
+    judge.take()
+    ruled = Question.objects.first()
+    Ruling.objects.create(project=project, query=ruled.query, left=ruled.left, right=ruled.right, value=1)
+    [closing] = import_module("annotations.migrations.0016_close_ruled_questions").Migration.operations
+    with connection.cursor() as cursor:
+        cursor.execute(closing.sql)
+    assert list(Question.objects.filter(wanted=0)) == [ruled]
