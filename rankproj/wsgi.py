@@ -4,17 +4,13 @@ import sys
 from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
-from django.db.backends.signals import connection_created
 from django.urls import reverse
-
-from rankproj.server.connections import keep_cache_small
 
 # Imported where they are used, so that commands start quickly. Loaded beside requests, they would slow those.
 SLOW_TO_LOAD = ["scipy.special", "scipy.sparse.csgraph", "projects.web.drawing"]
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "rankproj.settings")
 application = get_wsgi_application()
-connection_created.connect(keep_cache_small)
 # Loads every view now, so that the first visitor doesn't wait for it.
 reverse("health")
 for name in SLOW_TO_LOAD:

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from rest_framework import generics, permissions, serializers
 from rest_framework.request import Request
 
-from projects.access import enter_project
+from projects.access import Entry, enter_project
 from projects.models import Project, Role
 
 S = TypeVar("S", bound=serializers.BaseSerializer)
@@ -28,8 +28,9 @@ class ProjectView(generics.GenericAPIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        entry = cast(Entry | None, request.auth)
         self.project, self.member_role = enter_project(
-            self.user, kwargs["slug"], self.role_for(request.method), request.auth
+            self.user, kwargs["slug"], self.role_for(request.method), entry
         )
 
 

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from typing import IO, Any
 
 from django.conf import settings
+from django.db.backends.signals import connection_created
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 # First, because it sets Django up.
@@ -22,6 +23,7 @@ from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.web.api_errors import error_body
 from projects.web.json import to_json
 from rankproj.server.bodies import IN_MEMORY_BYTES, Incoming, Reply, spool
+from rankproj.server.connections import keep_cache_small
 
 DOWNLOAD_PAUSE_SECONDS = 900
 
@@ -29,6 +31,8 @@ DOWNLOAD_PAUSE_SECONDS = 900
 _JUDGING, _EXPORTING, _OTHER = ThreadPoolExecutor(2), ThreadPoolExecutor(1), ThreadPoolExecutor(3)
 _JUDGING_REQUEST = re.compile(r"POST /api/v1/projects/[^/]+/(assignments|judgments)/$|\w+ /(healthz|readyz)$")
 _EXPORTING_REQUEST = re.compile(r"GET /.+/exports/[^/]+/$")
+
+connection_created.connect(keep_cache_small)
 
 
 class BodyWanted(BaseException):
