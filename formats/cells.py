@@ -49,8 +49,14 @@ def trimmed(cells: pl.Expr) -> pl.Expr:
     return pl.when(cells.str.strip_chars().str.len_bytes() > 0).then(cells.str.strip_chars())
 
 
+def composed(cells: pl.Series) -> pl.Series:
+    """In Unicode's NFC. Most text is ASCII, and finding that out is a hundred times as fast."""
+    odd = (cells.str.len_chars() != cells.str.len_bytes()).arg_true()
+    return cells.clone().scatter(odd, cells.gather(odd).str.normalize("NFC")) if len(odd) else cells
+
+
 def short_text(frame: pl.DataFrame, column: str, limit: int) -> pl.Series:
-    cells = text(frame[column]).str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    cells = composed(text(frame[column])).str.replace_all("\u00a0", " ", literal=True)
     refuse(
         frame,
         column,

@@ -31,10 +31,7 @@ def _member(frame: pl.DataFrame, column: Column, numbers: cells.Numbers) -> pl.S
         cause = f"The text is longer than the limit of {limits.FIELD_CHARACTERS:,} characters."
         cells.refuse(frame, column.header, text.str.len_chars() > limits.FIELD_CHARACTERS, cause)
         if not isinstance(values.dtype, pl.List):
-            # Most text needs neither normalising nor escaping, which take far longer than finding that out.
-            odd = text.str.contains(r"[^ !#-\[\]-~]").arg_true()
-            quoted = ('"' + text + '"').scatter(odd, _json(text.gather(odd).str.normalize("NFC")))
-            return name + quoted
+            values = cells.composed(text)
     return (name + _json(values)).set(values.is_null(), None)
 
 

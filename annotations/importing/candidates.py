@@ -97,7 +97,7 @@ class Candidates:
             if self._sizes[pk] + size > limits.CANDIDATES_A_QUERY:
                 cause = f"has more candidates than the limit of {limits.CANDIDATES_A_QUERY:,}."
                 raise BadFile(f"The query {quote(self._queries.by_pk[pk].query_id)} {cause}", line=line)
-        values = rows.filter(fresh).select("query_pk", "doc_id", "system").rows()
+        values = rows.filter(fresh).select("query_pk", "doc_id", "system")
         pks[fresh] = self._staging.insert_for_keys(Candidate, ["query", "doc_id", "system"], values)
         rows = rows.with_columns(pk=pks)
         for (system,), revived in rows.filter(~fresh).group_by("system"):

@@ -3,7 +3,6 @@
 from typing import Any
 
 import polars as pl
-from django.db import connection
 from django.utils import timezone
 
 from annotations.choices import NO_ANSWER
@@ -11,7 +10,7 @@ from annotations.importing.annotators import Annotators, annotator_name
 from annotations.importing.candidates import Candidates
 from annotations.importing.future_times import INSTANT, FutureTimes
 from annotations.importing.queries import Queries
-from annotations.importing.repeats import TIME, Repeats
+from annotations.importing.repeats import Repeats
 from annotations.importing.staging import Staging, newest_pk
 from annotations.models import Judgment
 
@@ -105,13 +104,9 @@ class Judgments:
         # Only a row whose two times are equal is taken for part of a table that may come again.
         created_at = timezone.now() if self._staging.source.all_new else self._arrival
         same: dict[str, Any] = {"project": self._staging.project, "created_at": created_at}
-        columns = {}
-        for column in rows.with_columns(pl.col("given_at").fill_null(self._arrival)):
-            # Most columns of most files hold one value, which is far quicker to store once a statement.
-            if column.name != "left" and column.n_unique() == 1:
-                same[_ATTRIBUTES[column.name]] = column[0]
-            elif column.dtype == TIME:
-                columns[column.name] = list(map(connection.ops.adapt_datetimefield_value, column.to_list()))
-            else:
-                columns[column.name] = column.to_list()
-        self._staging.insert(Judgment, list(columns), list(zip(*columns.values(), strict=True)), **same)
+        rows = rows.with_columns(pl.col("given_at").fill_null(self._arrival))
+        # Most columns of most files hold one value, which is far quicker to store once a statement.
+        constant = [column.name for column in rows.drop("left") if column.n_unique() == 1]
+        same |= {_ATTRIBUTES[name]: rows[name][0] for name in constant}
+        rows = rows.drop(constant)
+        self._staging.insert(Judgment, rows.columns, rows, **same)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -86,7 +87,7 @@ class Loader:
 
     def read(self) -> None:
         self.job.progress(0, "Opening the files")
-        with closing(self.files.readers()) as readers:
+        with closing(self.files.readers()) as readers, self.staging.writer.in_background():
             for reader in readers:
                 with located(reader.table.name), counted_in(reader.table.unit):
                     self._read_table(reader)
@@ -101,11 +102,14 @@ class Loader:
         self.judgments.start_table(table.name, of_candidates=reader.columns.kind == "candidates")
         for batch in reader.batches():
             repeats += self._add(batch, reader)
-            self.job.progress(0.95 * self.files.fraction_read(), f"Reading {table.name}")
+            progress = 0.95 * self.files.fraction_read(), f"Reading {table.name}"
+            self.staging.writer.soon(partial(self.job.progress, *progress))
         if table.numbers_its_queries and not self.mapping.same_queries:
             self.candidates.check_query_numbers()
         self.blocks.finish_table(whole_lists=table.format == "run")
         self.judgments.finish_table()
+        # The next table may read what this one wrote.
+        self.staging.writer.wait()
         if repeats:
             table.notes.append(
                 f"A candidate keeps the features of its first row. Later rows differ: {repeats:,}."

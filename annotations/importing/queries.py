@@ -5,6 +5,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
 import polars as pl
 
 from annotations.importing.revising import QUERY_DETAILS, revise_rows
@@ -16,6 +17,7 @@ from formats import limits
 from formats.problems import BadFile, quote
 from projects.db.bulk import chunks
 
+_DRAFTED = ("query_id", "text", "context", "group", "tags", "twin_key", "split")
 PREFIX_HINT = (
     "If two files each number their own queries, import them one at a time, each with a query prefix."
 )
@@ -49,6 +51,8 @@ class Queries:
         self._stated: dict[tuple[int, str], Any] = {}
         self._before: dict[int, dict[str, Any]] = {}
         self._kept_splits: set[int] = set()
+        # Of new rows that have not changed since they were written: the split that they were written with.
+        self._written: dict[int, str] = {}
         self.by_pk: dict[int, Entry] = {}
         stored = Query.objects.filter(project=staging.project, source__in=staging.published)
         for row in stored.values("pk", "source", "split", *QUERY_DETAILS).iterator(5000):
@@ -108,13 +112,21 @@ class Queries:
                 entry.pk = withdrawn.revive(entry.query_id, entry.text, entry.context)
             staging.revive(Query, [entry.pk for entry in entries if entry.pk])
         fresh = [entry for entry in entries if not entry.pk]
-        # An id that a withdrawn query holds is free only once this import is published.
-        ids = [(uuid.uuid4().hex if one.query_id in withdrawn.ids else one.query_id,) for one in fresh]
-        pks = staging.insert_for_keys(Query, ["query_id"], ids, project=staging.project)
-        for entry, pk in zip(fresh, pks, strict=True):
-            entry.pk = pk
+        rows = [self._first_draft(entry) for entry in fresh]
+        pks = staging.insert_for_keys(Query, _DRAFTED, rows, project=staging.project)
+        for entry, pk, (*_, split) in zip(fresh, pks, rows, strict=True):
+            entry.pk, self._written[pk] = pk, split
         self.by_pk |= {entry.pk: entry for entry in entries}
         staging.counts["queries"] += len(entries)
+
+    def _first_draft(self, entry: Entry) -> tuple[str, ...]:
+        """The row as far as it is known. Most stay so, and need not be written again."""
+        entry.twin_key = twin_key(entry.query_id, entry.text, entry.context, entry.group)
+        split = entry.split or split_by_hash(entry.twin_key, self._staging.project.test_share)
+        # An id that a withdrawn query holds is free only once this import is published.
+        query_id = uuid.uuid4().hex if entry.query_id in self._withdrawn.ids else entry.query_id
+        tags = orjson.dumps(entry.tags).decode()
+        return query_id, entry.text, entry.context, entry.group, tags, entry.twin_key, split
 
     def is_new(self, pk: int) -> bool:
         """Whether this import made the row, so that nothing older can point at it."""
@@ -137,8 +149,11 @@ class Queries:
             self._change(entry, "tags", list(dict.fromkeys([*entry.tags, *row["tags"]])))
 
     def _change(self, entry: Entry, name: str, value: Any) -> None:
-        if entry.source is not None and getattr(entry, name) != value:
+        if getattr(entry, name) == value:
+            return
+        if entry.source is not None:
             self._before.setdefault(entry.pk, entry.details())
+        self._written.pop(entry.pk, None)
         setattr(entry, name, value)
 
     def finish(self) -> list[tuple[Entry, dict[str, Any]]]:
@@ -146,7 +161,8 @@ class Queries:
         new = [entry for entry in self.by_pk.values() if entry.source is None]
         changed = [(self.by_pk[pk], before) for pk, before in self._before.items()]
         for entry in new + [entry for entry, _ in changed]:
-            entry.twin_key = twin_key(entry.query_id, entry.text, entry.context, entry.group)
+            if entry.pk not in self._written:
+                entry.twin_key = twin_key(entry.query_id, entry.text, entry.context, entry.group)
         self._rely_on_earlier_changes({before["query_id"] for _, before in changed})
         every = self.by_pk.values()
         sides = {split: {one.twin_key for one in every if one.split == split} for split in ("train", "test")}
@@ -172,7 +188,8 @@ class Queries:
         at_once: dict[int, dict[str, Any]] = {}
         for entry in entries:
             is_free = self.is_new(entry.pk) and entry.query_id not in self._withdrawn.ids
-            (at_once if is_free else self.revisions)[entry.pk] = {**entry.details(), "split": entry.split}
+            if not is_free or self._written.get(entry.pk) != entry.split:
+                (at_once if is_free else self.revisions)[entry.pk] = entry.details() | {"split": entry.split}
         for pks in () if self._staging.source.dry_run else chunks(list(at_once)):
             revise_rows(Query, {pk: at_once[pk] for pk in pks})
 

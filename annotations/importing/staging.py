@@ -6,12 +6,14 @@ so an import that fails or is killed has changed nothing.
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from django.db.models import Max
 from numpy.typing import ArrayLike, NDArray
 
+from annotations.importing.writer import Writer, hidden_transaction
 from annotations.models import (
     Annotator,
     Candidate,
@@ -25,9 +27,15 @@ from annotations.models import (
     Ranking,
     ScoreBlock,
 )
-from projects.db.bulk import ROWS_A_TRANSACTION, among, chunks, insert_rows
+from projects.db.bulk import ROWS_A_TRANSACTION, among, chunks, insert_frame, insert_rows, read_numbers
 from projects.jobs import RunningJob
 
+if TYPE_CHECKING:
+    import polars as pl  # Slow to load.
+
+Rows: TypeAlias = "Sequence[Sequence[Any]] | pl.DataFrame"
+# They do not wait for the disk, so twice the usual number hold SQLite's lock no longer.
+HIDDEN_ROWS_A_TRANSACTION = 2 * ROWS_A_TRANSACTION
 # Rows come before those that they point at.
 TABLES: list[Any] = [
     ClickBlock,
@@ -52,6 +60,7 @@ class Staging:
 
     def __init__(self, source: Import, job: RunningJob) -> None:
         self.source, self.project, self.job = source, source.project, job
+        self.writer = Writer()
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
         published = self.project.imports.filter(status=Import.Status.PUBLISHED)
@@ -76,23 +85,30 @@ class Staging:
         implied = {key for (keys,) in theirs for key in keys or ()}
         return sorted({self.published[source] for source in self._relied_on} - implied)
 
-    def insert(self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any) -> None:
-        for chunk in () if self.source.dry_run else chunks(rows):
-            with self.job.writing():
-                insert_rows(model, names, chunk, source=self.source, **same)
+    def insert(self, model: Any, names: Sequence[str], rows: Rows, **same: Any) -> None:
+        """The rows are there once `writer.wait` has returned."""
+        if len(rows) and not self.source.dry_run:
+            self.writer.soon(partial(self._insert, model, names, rows, same), len(rows))
 
-    def insert_for_keys(
-        self, model: Any, names: Sequence[str], rows: Sequence[Sequence[Any]], **same: Any
-    ) -> list[int]:
+    def insert_for_keys(self, model: Any, names: Sequence[str], rows: Rows, **same: Any) -> list[int]:
         """Inserts, and gives the new rows' primary keys."""
-        if self.source.dry_run or not rows:
+        if self.source.dry_run or not len(rows):
             self._last_negative_key -= len(rows)
             return list(range(self._last_negative_key, self._last_negative_key + len(rows)))
         mark = newest_pk(model)
-        self.insert(model, names, rows, **same)
-        return list(
-            model.objects.filter(source=self.source, pk__gt=mark).order_by("pk").values_list("pk", flat=True)
-        )
+        self.writer.now(partial(self._insert, model, names, rows, same), len(rows))
+        (pks,) = read_numbers(model.objects.filter(source=self.source, pk__gt=mark), "pk")
+        return np.sort(pks).astype(np.int64).tolist()
+
+    def _insert(self, model: Any, names: Sequence[str], rows: Rows, same: dict[str, Any]) -> None:
+        for start in range(0, len(rows), HIDDEN_ROWS_A_TRANSACTION):
+            chunk = rows[start : start + HIDDEN_ROWS_A_TRANSACTION]
+            with hidden_transaction(self.job):
+                if isinstance(chunk, Sequence):
+                    insert_rows(model, names, chunk, source=self.source, **same)
+                else:
+                    named = chunk.rename(dict(zip(chunk.columns, names, strict=True)))
+                    insert_frame(model, named, source=self.source, **same)
 
     def revive(self, model: Any, pks: ArrayLike, **values: Any) -> None:
         """Makes rows of a withdrawn import this one's as it is published, with all that points at them."""
@@ -108,6 +124,7 @@ class Staging:
 
     def take_back(self, model: Any, mark: int) -> None:
         """Deletes the rows inserted since `mark`."""
+        self.writer.wait()
         _delete_after(model, self.source, mark)
 
 

@@ -71,10 +71,13 @@ class Versions:
             self._load(stored, rows["doc_id"], Q(query=None))
         for part in (rows if self._withdrawn else rows.filter(~pl.col("made"))).iter_slices(200):
             self._load(stored, part["doc_id"], Q(query__in=part["query_pk"].unique().to_list()))
-        new: list[Row] = rows.select("query_pk", "doc_id", "content").rows()
+        new = rows.select("query_pk", "doc_id", "content")
         if any(stored):
-            new = [version for row in new for version in self._revised(stored, row[:2], row[2], columns)]
-        self._write(new)
+            self._write(
+                [one for row in new.rows() for one in self._revised(stored, row[:2], row[2], columns)]
+            )
+        else:
+            self._write(new)
 
     def finish(self, changed_queries: set[int]) -> list[tuple[str, str]]:
         """The query id and doc_id of candidates that people judged before what they saw changed."""
@@ -136,6 +139,6 @@ class Versions:
             self._changed.add(key)
         return [(*key, orjson.dumps(content).decode())]
 
-    def _write(self, rows: list[Row]) -> None:
+    def _write(self, rows: list[Row] | pl.DataFrame) -> None:
         self._staging.insert(Document, ["query", "doc_id", "content"], rows, project=self._staging.project)
         self._staging.counts["documents"] += len(rows)

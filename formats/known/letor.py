@@ -1,5 +1,6 @@
 """LETOR, SVMlight and RankLib (`2 qid:1 1:7.5 2:0.25 # 007 oak desk`), and LightGBM's form of it."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -104,7 +105,7 @@ class _Reader:
             part = cells.slice(first, step)
             chosen = slice(*np.searchsorted(rows, [first, first + step]))
             matrix = np.zeros((len(known), len(part)), np.float32)
-            matrix[column_of[indices[chosen]], rows[chosen] - first] = values[chosen]
+            matrix.ravel()[(column_of * len(part) - first)[indices[chosen]] + rows[chosen]] = values[chosen]
             yield part.hstack([pl.Series(name, column) for name, column in zip(names, matrix, strict=True)])
 
     def _cells(self, lines: pl.DataFrame, start: pl.Series, comment: pl.Series) -> pl.DataFrame:
@@ -174,13 +175,15 @@ def _features(lines: pl.Series, pairs: pl.Series) -> tuple[np.ndarray, np.ndarra
         pairs = pairs.str.replace_all(r"\s+", " ")
     counts = (pairs.str.count_matches(" ", literal=True) + (pairs != "").cast(pl.UInt32)).to_numpy()
     rows = np.repeat(np.arange(len(pairs), dtype=np.int32), counts)
-    source = " ".join(pairs.filter(pairs != "").to_list()).encode() + b" "
     if not len(rows):
         return rows, rows, np.zeros(0, np.float32)
+    source = io.BytesIO()
+    filled = pairs.filter(pairs != "").to_frame()
+    filled.write_csv(source, include_header=False, quote_style="never", line_terminator=" ")
     try:
         schema = {"index": pl.UInt32, "value": pl.Float32}
         parsed = pl.read_csv(
-            source, separator=":", eol_char=" ", quote_char=None, has_header=False, schema=schema
+            source.getvalue(), separator=":", eol_char=" ", quote_char=None, has_header=False, schema=schema
         )
     except pl.exceptions.PolarsError:
         raise _first_fault(lines, pairs) from None

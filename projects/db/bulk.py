@@ -1,9 +1,10 @@
 """Reading and writing rows by the million, where model instances would cost ten times the time."""
 
+import io
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -12,10 +13,15 @@ from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    import polars as pl  # Slow to load.
+
 ROWS_A_STATEMENT = 250
 ROWS_A_TRANSACTION = 2500
 # A packed row may hold megabytes.
 ROWS_A_DELETION = 500
+_CELLS_A_STATEMENT = 3750
+_SENT_AS_THEY_ARE = {"bytea", "boolean", "smallint", "integer", "bigint"}
 
 Item = TypeVar("Item")
 
@@ -31,25 +37,68 @@ def insert_rows(
 
     `same` gives Python values that all rows share. Every other field takes its default.
     """
+    target, types, tail = _layout(model, names, same)
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            remaining = iter(rows)
+            while batch := list(islice(remaining, ROWS_A_STATEMENT)):
+                _insert_cells(target, len(names), list(chain.from_iterable(batch)), tail)
+            return
+        # As text, bytes would be sent in hexadecimal.
+        is_binary = "bytea" in types and set(types) <= _SENT_AS_THEY_ARE
+        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT {'binary' if is_binary else 'text'})") as copy:
+            if is_binary:
+                copy.set_types(types)
+            for row in rows:
+                copy.write_row((*row, *tail))
+
+
+def insert_frame(model: type[models.Model], frame: "pl.DataFrame", **same: Any) -> None:
+    """As `insert_rows`, with a column of numbers, text or times for each field, and far faster."""
+    import polars as pl
+
+    target, _, tail = _layout(model, frame.columns, same)
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            cells: list[Any] = [None] * (frame.width * frame.height)
+            for place, column in enumerate(frame):
+                values = column.to_list()
+                if column.dtype == pl.Datetime:
+                    values = list(map(connection.ops.adapt_datetimefield_value, values))
+                cells[place :: frame.width] = values
+            for some in chunks(cells, _CELLS_A_STATEMENT // frame.width * frame.width):
+                _insert_cells(target, frame.width, some, tail)
+            return
+        # What is quoted is never taken for NULL.
+        shared = "".join(
+            "," if value is None else ',"' + str(value).replace('"', '""') + '"' for value in tail
+        )
+        lines = io.BytesIO()
+        frame.write_csv(lines, include_header=False, quote_style="non_numeric", line_terminator=shared + "\n")
+        with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+            copy.write(lines.getbuffer())
+
+
+def _layout(
+    model: type[models.Model], names: Sequence[str], same: dict[str, Any]
+) -> tuple[str, list[str], tuple[Any, ...]]:
+    """The table with its columns, `names` first; their types; and the values of those that follow."""
     fields = {field.name: field for field in model._meta.concrete_fields}
     shared = [field for name, field in fields.items() if name not in names and not field.primary_key]
-    template = model(**same)
-    tail = tuple(field.get_db_prep_save(field.pre_save(template, True), connection) for field in shared)
-    quote = connection.ops.quote_name
-    columns = [quote(str(field.column)) for field in [*(fields[name] for name in names), *shared]]
-    target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row((*row, *tail))
-            return
-        # Binding the shared values once a statement is twice as fast as `executemany`.
-        remaining, slots = iter(rows), f"({', '.join('?' * len(names))})"
-        while batch := list(islice(remaining, ROWS_A_STATEMENT)):
-            values = ", ".join([slots] * len(batch))
-            sql = f"INSERT INTO {target} SELECT *{', ?' * len(tail)} FROM (VALUES {values})"
-            connection.connection.execute(sql, [*tail, *chain.from_iterable(batch)])
+    template, tail = model(**same), []
+    for field in shared:
+        value = field.pre_save(template, True)
+        tail.append(value if isinstance(value, bytes) else field.get_db_prep_save(value, connection))
+    ordered, quote = [*(fields[name] for name in names), *shared], connection.ops.quote_name
+    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in ordered)})"
+    return target, [str(field.db_type(connection)) for field in ordered], tuple(tail)
+
+
+def _insert_cells(target: str, width: int, cells: Sequence[Any], tail: tuple[Any, ...]) -> None:
+    """For SQLite. Binding the shared values once a statement is twice as fast as `executemany`."""
+    values = ", ".join([f"({', '.join('?' * width)})"] * (len(cells) // width))
+    sql = f"INSERT INTO {target} SELECT *{', ?' * len(tail)} FROM (VALUES {values})"
+    connection.connection.execute(sql, [*tail, *cells])
 
 
 def among(pks: Iterable[int]) -> RawSQL:
