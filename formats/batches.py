@@ -9,10 +9,10 @@ import polars as pl
 
 from . import cells, contents, doubts, judgments, known, limits, objects, times
 from .answers import AnswerValues
-from .clicks import LogRows, without_visitors
+from .clicks import LogRows
 from .columns import Column, Columns, KnownFields
 from .mapping import DECIMAL_MARKS, Mapping
-from .preview import first_rows
+from .preview import first_rows, without_visitors
 from .problems import BadFile, counted_in, located
 from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform, gathered
 from .reshaping import reshaped
@@ -149,7 +149,7 @@ class Reader:
             "first_rows": first_rows(self.table, self._survey.first),
             "header_row": self.table.header_row,
         }
-        return without_visitors(described) if self.columns.kind == "clicks" else described
+        return without_visitors(described)
 
     def _without_blank_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         rest = frame

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Any
 
 import polars as pl
 
@@ -187,12 +186,3 @@ def _positions(frame: pl.DataFrame, column: str, doc_ids: pl.Series) -> pl.Serie
     is_bad = doc_ids.is_not_null() & (places.fill_null(0) < 1)
     cells.refuse(frame, column, is_bad, "{} is no position. The first result has 1, the next 2, and so on.")
     return places
-
-
-def without_visitors(described: dict[str, Any]) -> dict[str, Any]:
-    """A log's description is stored, and any cell but those that are counted may tell who searched."""
-    columns = [
-        column | ({"examples": []} if column["role"] in ("ignore", "search_id", "action") else {})
-        for column in described["columns"]
-    ]
-    return described | {"columns": columns, "first_rows": []}

@@ -39,7 +39,8 @@ class Roles:
         self._plain = [name for name in survey.headers if not name.startswith((FEATURES, FIELDS))]
         self.said = set(self.of) | set(headers.mapped(survey.headers, mapping.keep))
         self.winner = mapping.winner
-        self.query = self.column("query_id") or self.column("query")
+        # The columns that say which query a row has. Where the id is empty, the text does.
+        self.query = [name for role in ("query_id", "query") if (name := self.column(role))]
         self.kind = table.kind or mapping.kind or self._kind(bool(self.query or mapping.query))
         if self.kind == "preferences":
             self._take_sides()
@@ -85,11 +86,11 @@ class Roles:
                 if document and set(self.free()) <= used.union(self._of_the_grade())
                 else "candidates"
             )
-        has_both_ids = document and self.column("query_id")
+        has_both_ids = document and (ids := self.column("query_id")) and self.survey.is_filled(ids)
         if has_id or has_both_ids or self.column("rank") or (content and not is_query_text) or not self.query:
             return "candidates"
         others = [name for name in self.free()[:20] if name != document]
-        return "candidates" if any(self.survey.varies(name, [self.query]) for name in others) else "queries"
+        return "candidates" if any(self.survey.varies(name, self.query) for name in others) else "queries"
 
     def _holds_pairs(self, has_id: bool, has_own_content: bool) -> bool:
         answered = self.column("choice") or self.column("probability") or self.having("annotator_answers")
@@ -110,8 +111,8 @@ class Roles:
                 self.of[name] = role
         extras = {"queries": {"id": "query_id", "text": "query"}, "grades": {"choice": "choice"}}
         for wanted, role in extras.get(self.kind, {}).items():
-            if not self.having(role):
-                self.of |= dict.fromkeys(self._named(wanted)[:1], role)
+            if (found := self._named(wanted)[:1]) and not any(map(self.survey.is_filled, self.having(role))):
+                self.of |= dict.fromkeys(self.having(role), "ignore") | dict.fromkeys(found, role)
         if self.kind == "candidates":
             graded = self.having("grade", "annotator_answers")
             self.of |= dict.fromkeys(self._of_the_grade() if graded else self._named("id"), "ignore")
@@ -119,8 +120,7 @@ class Roles:
     def _is_the_documents(self, name: str, role: str) -> bool:
         """`tags`, `group` and `context` are the document's if they vary within a query."""
         may_be = self.kind == "candidates" and role == key(name) and role in ("tags", "group", "context")
-        within = [self.query] if self.query else []
-        return may_be and name not in self.said and self.survey.varies(name, within)
+        return may_be and name not in self.said and self.survey.varies(name, self.query)
 
     def _of_the_grade(self) -> list[str]:
         """A row's own id, and whatever differs between two grades of one candidate."""
@@ -128,7 +128,7 @@ class Roles:
         if not (self.query and (document := self.column("doc_id"))):
             return named
         others = set(self.free()) - set(self._named(*CONTENT_NAMES))
-        return named + [name for name in others if self.survey.varies(name, [self.query, document])]
+        return named + [name for name in others if self.survey.varies(name, [*self.query, document])]
 
     def _take_unnamed_answer(self, mapping: Mapping) -> None:
         """A format may say where its answers are, and not whether they are choices or grades."""

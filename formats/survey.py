@@ -88,6 +88,8 @@ class Survey:
     def varies(self, header: str, within: Sequence[str]) -> bool:
         if (rows := self.repeats(within)).is_empty():
             return False
+        if within:
+            rows = rows.filter(pl.any_horizontal(rows[name].is_not_null() for name in within))
         rows = rows.select(GROUP, header).drop_nulls()
         return rows.n_unique() > rows[GROUP].n_unique()
 

@@ -52,6 +52,8 @@ def tidy_imports(job: RunningJob) -> None:
     _clear_unfinished(job.project)
     for source in _with_old_uploads().filter(project=job.project):
         forget_uploads(source)
+        # Its first rows served only to read the files again.
+        Import.objects.filter(pk=source.pk, published_at=None).update(tables=[])
 
 
 @periodic(60)
@@ -71,5 +73,5 @@ def _clear_unfinished(project: Project) -> None:
 def _with_old_uploads() -> QuerySet[Import]:
     is_old_log = Q(created_at__lt=timezone.now() - LOGS_KEPT_FOR, files__0__has_key="log")
     is_old = is_old_log | Q(created_at__lt=timezone.now() - KEPT_FOR)
-    old = Import.objects.filter(is_old, files__0__has_key="stored")
+    old = Import.objects.filter(is_old, files__0__has_key="name")
     return old.exclude(status=Import.Status.STAGING)

@@ -11,6 +11,8 @@ import pytest
     [
         ("query_id,query,context,tags\n1,desk,for an office,a;b", "queries"),
         ("id,query\n1,desk", "queries"),
+        ("query_id,query,searches\n,desk,9\n,lamp,4\n1,sofa,2", "queries"),
+        ("query_id,query,title\n,desk,Oak\n,desk,Pine", "candidates"),
         ("query_id,text\n1,desk", "queries"),
         ("id,title,rating\n1,Heat,4.5", "documents"),
         ("query,doc_id,title,grade\ndesk,1,Oak,2", "candidates"),
@@ -206,3 +208,20 @@ def test_mechanical_turk_results(read):
 )
 def test_a_refusal_names_the_place_and_the_cause(refusal, content, message):
     assert message in refusal(content)
+
+
+@pytest.mark.parametrize(
+    ("table", "queries"),
+    [
+        ("query_id,query,searches\n,desk,9\n,lamp,4", [(None, "desk"), (None, "lamp")]),
+        ("query_id,text\n,desk\n,lamp", [(None, "desk"), (None, "lamp")]),
+        ("id,query_id,query\n1,,desk\n2,,lamp", [("1", "desk"), ("2", "lamp")]),
+    ],
+)
+def test_an_empty_column_of_query_ids_is_as_good_as_none(read, table, queries):
+    reading = read(table)
+    assert (reading.kind, reading.rows("queries", "query_id", "query")) == ("queries", queries)
+
+
+def test_a_querys_tags_stay_its_own_where_its_id_is_empty(read):
+    assert read("query_id,query,doc_id,tags\n,desk,1,a\n,desk,2,a\n,lamp,3,b").roles["tags"] == "tags"

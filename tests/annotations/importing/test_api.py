@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -84,6 +85,25 @@ def test_a_dry_run_keeps_its_upload_for_a_day(api, view, run_jobs, settings):
         look_for_leftovers()
         run_jobs()
         assert len(kept_files(settings)) == kept
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "fullVisitorId,from,user_query,slot,what\nv-71,192.0.2.7,desk,1,tap\nv-72,2001:db8:0:1::7,lamp,x,tap",
+        "Export\n\nsession,who,query,grade\nv-71,v-72@example.com,desk,tap\nv-72,,lamp,view",
+        '{"user": {"id": "v-71"}, "ip": "192.0.2.7", "term": "desk"}\n{"term": "lamp"}\n{"term": ',
+    ],
+)
+def test_a_log_that_is_not_known_for_one_leaves_no_visitor_in_its_import(api, run_jobs, log):
+    upload(api, log)
+    run_jobs()
+    stored = repr(Import.objects.values().get(status="failed"))
+    assert not re.search("v-7|192.0|db8", stored) and (log[0] == "{" or "desk" in stored)
+    Import.objects.update(created_at=timezone.now() - timedelta(days=2))
+    look_for_leftovers()
+    run_jobs()
+    assert Import.objects.get().tables == []
 
 
 def test_a_bad_file_fails_with_its_place(api, run_jobs):
