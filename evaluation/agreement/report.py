@@ -174,7 +174,7 @@ def _alphas(alpha: agreement.Alpha, judgments: int, disputed: int, preferences: 
         meaning = "Alpha is undefined, because every answer is the same."
     elif not ordinal.low > 0:
         meaning = (
-            "So far, agreement cannot be told from chance. Check the instructions, or collect more overlap."
+            "So far, agreement cannot be told from chance. Check the instructions, or repeat more pairs."
         )
     else:
         meaning = "People agree more than chance would have them."

@@ -60,7 +60,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
     paired, data = data.paired_queries(), data.paired()
     readiness.check_differences(data)
 
-    job.progress(0.18, "Saving the pair set")
+    job.progress(0.18, "Saving the training pairs")
     arrays = _arrays(data)
     arrays["twin_keys"] = np.array(index.twin_keys, dtype=str)[paired]
     arrays["fingerprints"] = fingerprints
