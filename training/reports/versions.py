@@ -80,6 +80,8 @@ def version_history(
     except Refusal as refusal:
         answer = no_answer(str(refusal))
     answer = one_answer(curve["answer"] if curve else answer, models["answer"])
+    # A client waits for current figures, so an older curve is held against only those who asked for one.
+    is_older = fit_curve and curve is not None and not curve.freshness["current"]
     return {
         **history,
         "points": curve["points"] if curve else [],
@@ -87,7 +89,7 @@ def version_history(
         "curve_job": job,
         "trend": answer["trend"],
         "verdict": answer["verdict"],
-        "freshness": curve.freshness if curve and not curve.freshness["current"] else models.freshness,
+        "freshness": curve.freshness if curve and is_older else models.freshness,
     }
 
 

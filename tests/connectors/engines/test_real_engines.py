@@ -87,6 +87,14 @@ def test_an_installed_model_gives_the_order_of_rank(
     assert Candidate.objects.filter(doc_id="000,desk").exists()
     version, name, client = train(project, model, for_export=True), new_name(), api_as(admin)
     assert version.pair_set.feature_names == list(dict(engine.features))
+    query = project.queries.filter(split="test").first()
+    tried = client.get(f"{API}/evaluation/try/", {"query": query.text, "search": True}).json()
+    stored = client.post(f"{API}/rank/", {"query_id": query.query_id, "model": 1}).json()["results"]
+    scores = {row["doc_id"]: row["score"] for row in stored}
+    assert (tried["missing_features"], tried["against"]["name"]) == ([], "The engine “live”")
+    assert len(tried["ranking"]["results"]) > 1
+    for row in tried["ranking"]["results"]:
+        assert row["score"] == pytest.approx(scores[row["doc_id"]], abs=1e-3) and row["fields"]["title"]
 
     def outcome(action):
         job = client.post(f"{API}/models/1/{action}/", {"name": name}).json()

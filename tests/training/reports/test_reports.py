@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from annotations import report_cache
-from annotations.models import Candidate, Query
+from annotations.models import Candidate, Judgment, Query
 from evaluation.held_out.reports import held_out_report
 from projects.models import Job, Project
 from tests.building import add_graded_queries, add_judgment, add_query
@@ -78,8 +78,21 @@ def test_a_large_projects_curve_is_fitted_only_when_asked_for(project, train, ru
     run_jobs()
     assert "from 160 to 320 judgments" in version_history(project)["verdict"]
     add_judgment(project, Candidate.objects.filter(query__split="train").first(), None, 3)
+    later = version_history(project, wait=True)
+    assert later["points"] and later["freshness"]["current"]
+    assert not version_history(project, fit_curve=True)["freshness"]["current"]
+    Job.objects.filter(status="queued").delete()
     train()
     assert version_history(project, wait=True)["points"] == []
+
+
+def test_with_no_training_judgments_there_is_no_curve(project, train, run_jobs):
+    train()
+    Query.objects.filter(split="train", query_id__gt="q001").update(retired=True)
+    Judgment.objects.filter(query__split="train").delete()
+    version_history(project)
+    run_jobs()
+    assert version_history(project)["verdict"].startswith("No curve yet")
 
 
 @pytest.mark.parametrize(("options", "speaks"), [({}, True), ({"scaling": "query"}, False)])
