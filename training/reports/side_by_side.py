@@ -186,9 +186,7 @@ def side_by_side(
     # Grades that show no order are noise, and nothing can be wrong by them.
     ordered = relevance.grades if relevance.counted[0] else np.full(len(index), np.nan)
     wrong = mistakes.wrong_pairs(ranks[first.pk], ordered, MISTAKES_SHOWN)
-    buried = (
-        mistakes.buried(ranks[first.pk], relevance.grades, relevance.relevant_from, k) if first.pk else []
-    )
+    buried = mistakes.buried(ranks[first.pk], relevance.grades, relevance.relevant_from, k)
     return SideBySide(
         id=query.pk,
         query_id=query.query_id,
@@ -203,7 +201,7 @@ def side_by_side(
         ranking=column(first, second),
         against=column(second, first),
         wrong_pairs=[wrong_pair(*rows) for rows in wrong],
-        buried=[pointer(row) for row in buried[:MISTAKES_SHOWN]],
+        buried=[pointer(row) for row in buried[:MISTAKES_SHOWN] if first.pk],
         notes=notes,
     )
 
