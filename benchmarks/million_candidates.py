@@ -18,6 +18,7 @@ from tests.harness import Postgres, Site
 
 # Rows share all their features but the first with one of these, which makes the files quick to write.
 PATTERNS = 2000
+FEATURES, PER_QUERY = 136, 20
 
 
 def patterns(features: int) -> list[list[str]]:
@@ -39,6 +40,16 @@ def lines(format: str, candidates: int, features: int, per_query: int) -> Iterat
             yield f"{row // per_query},d{row},{row % 5},{row},{tails[row % PATTERNS]}\n"
 
 
+def write_file(
+    folder: Path, format: str, candidates: int, features: int = FEATURES, per_query: int = PER_QUERY
+) -> Path:
+    path = folder / f"candidates.{format}"
+    with path.open("w") as file:
+        file.writelines(lines(format, candidates, features, per_query))
+        os.fsync(file)
+    return path
+
+
 def measure(site: Site, path: Path, candidates: int) -> tuple[float, float, float]:
     """Seconds, seconds of CPU, and peak megabytes."""
     site.run("migrate")
@@ -56,8 +67,8 @@ def measure(site: Site, path: Path, candidates: int) -> tuple[float, float, floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--candidates", type=int, default=1_000_000)
-    parser.add_argument("--features", type=int, default=136)
-    parser.add_argument("--per-query", type=int, default=20)
+    parser.add_argument("--features", type=int, default=FEATURES)
+    parser.add_argument("--per-query", type=int, default=PER_QUERY)
     parser.add_argument("--formats", nargs="+", choices=["letor", "csv"], default=["letor", "csv"])
     parser.add_argument(
         "--databases", nargs="+", choices=["SQLite", "PostgreSQL"], default=["SQLite", "PostgreSQL"]
@@ -69,10 +80,7 @@ def main() -> None:
     print("|---|--:|---|--:|--:|--:|")
     for format in options.formats:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / f"candidates.{format}"
-            with path.open("w") as file:
-                file.writelines(lines(format, options.candidates, options.features, options.per_query))
-                os.fsync(file)
+            path = write_file(Path(folder), format, options.candidates, options.features, options.per_query)
             for database in options.databases:
                 with ExitStack() as stack:
                     url = stack.enter_context(Postgres()).new_database() if database == "PostgreSQL" else ""
