@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from numpy.typing import ArrayLike, NDArray
 
 from annotations.models import Candidate, Query
@@ -20,6 +21,12 @@ class Positions:
     """Finds where ids stand in an array of distinct ids."""
 
     def __init__(self, ids: NDArray[np.int64]) -> None:
+        ids, self._table = np.asarray(ids, np.int64), None
+        # Ids that lie close together, as an import's do, are looked up directly, between two ends of -1.
+        if len(ids) and (span := int(ids.max()) - int(ids.min())) < 4 * len(ids):
+            self._before_first, self._table = ids.min() - 1, np.full(span + 3, -1)
+            self._table[ids - self._before_first] = np.arange(len(ids))
+            return
         order = np.argsort(ids)
         self._sorted = np.append(ids[order], np.iinfo(np.int64).max)
         self._order = np.append(order, -1)
@@ -29,6 +36,8 @@ class Positions:
         wanted = np.asarray(ids)
         if wanted.dtype != np.int64:
             wanted = np.nan_to_num(wanted, nan=-1).astype(np.int64)
+        if self._table is not None:
+            return np.asarray(self._table.take(wanted - self._before_first, mode="clip"))
         found = np.searchsorted(self._sorted, wanted)
         return np.where(self._sorted[found] == wanted, self._order[found], -1)
 
@@ -47,6 +56,8 @@ class CandidateIndex:
     candidate_pks: NDArray[np.int64]
     # Whether it has all of its queries' candidates.
     whole: bool = True
+    # Whether it has all of its project's queries.
+    of_all_queries: bool = False
 
     def __len__(self) -> int:
         return len(self.candidate_pks)
@@ -100,11 +111,14 @@ class CandidateIndex:
 def load_index(
     project: Project, split: str | None = None, query_pks: Iterable[int] | None = None
 ) -> CandidateIndex:
-    queries = Query.objects.visible(project).filter(retired=False)
+    queries = Query.objects.published(project).filter(retired=False)
     if split:
         queries = queries.filter(split=split)
-    if query_pks is not None:
-        queries = queries.filter(pk__in=among(query_pks))
+    if query_pks is None:
+        queries = queries.filter(project=project)
+    else:
+        # Without the `+ 0`, SQLite walks through all the project's queries, in every statement about these.
+        queries = queries.alias(owner=F("project") + 0).filter(owner=project.pk, pk__in=among(query_pks))
     listed = sorted(queries.values_list("query_id", "pk", "split", "twin_key"))
     pks = np.array([query[1] for query in listed], dtype=np.int64)
 
@@ -114,7 +128,7 @@ def load_index(
     # An import may have been published between the two reads.
     order = np.argsort(positions, kind="stable")[np.count_nonzero(positions < 0) :]
     sizes = np.bincount(positions[order], minlength=len(listed))
-    listed = [query for query, size in zip(listed, sizes, strict=True) if size]
+    listed = list(compress(listed, sizes.tolist()))
     return CandidateIndex(
         project=project,
         queries=queries,
@@ -124,4 +138,5 @@ def load_index(
         twin_keys=[query[3] for query in listed],
         offsets=np.concatenate([[0], np.cumsum(sizes[sizes > 0])]).astype(np.int64),
         candidate_pks=candidate_pks[order].astype(np.int64),
+        of_all_queries=not split and query_pks is None,
     )

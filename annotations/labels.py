@@ -43,9 +43,15 @@ class Answers:
         return len(self.pk)
 
     def __getitem__(self, chosen: Any) -> Self:
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
+            if chosen.all():
+                return self
+            chosen = np.flatnonzero(chosen)
         return replace(self, **{field.name: getattr(self, field.name)[chosen] for field in fields(self)})
 
     def __add__(self, other: Self) -> Self:
+        if not len(other):
+            return self
         joined = {
             f.name: np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)
         }
@@ -69,6 +75,8 @@ class Answers:
         return self[self.purposes & purpose > 0]
 
     def narrowed(self, chosen: NDArray[np.bool_], allowed: Purpose) -> Self:
+        if not chosen.any():
+            return self
         return replace(self, purposes=np.where(chosen, self.purposes & allowed, self.purposes))
 
 
@@ -95,7 +103,12 @@ class Labels:
 
 
 def load_labels(index: CandidateIndex, *, with_excluded: bool = False) -> Labels:
-    answers = latest_answers(index.project, index.of_queries(Judgment.objects.all()), index.rows)
+    judgments = Judgment.objects.all()
+    # Reading them in the order in which they are stored takes half as long as query by query.
+    judgments = (
+        judgments.filter(project=index.project) if index.of_all_queries else index.of_queries(judgments)
+    )
+    answers = latest_answers(index.project, judgments, index.rows)
     answers = _with_duels_inside_pools(answers, index)
     # Weak evidence about a held-out query never trains.
     weak = answers.purposes & Purpose.RELEVANCE == 0

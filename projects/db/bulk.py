@@ -121,7 +121,7 @@ def read_numbers(queryset: models.QuerySet[Any], *names: str) -> NDArray[np.floa
     arrays = ", ".join(map(_json_array, columns, is_real))
     with connection.cursor() as cursor:
         cursor.execute(f"WITH found ({', '.join(columns)}) AS ({sql}) SELECT {arrays} FROM found", params)
-        numbers = np.array([np.array(orjson.loads(text or "[]"), np.float64) for text in cursor.fetchone()])
+        numbers = np.array([_parsed(text or "[]") for text in cursor.fetchone()], np.float64)
     numbers[is_real] /= 4
     return numbers
 
@@ -134,6 +134,13 @@ def delete_in_batches(rows: models.QuerySet[Any], between: Callable[[], None]) -
         rows.model._base_manager.filter(pk__in=among(pks)).delete()
         if connection.vendor == "sqlite":
             time.sleep(min(time.monotonic() - started, 0.1))
+
+
+def _parsed(array: str) -> NDArray[Any]:
+    """Whole numbers are read twice as fast where no Python object is made for each."""
+    if array.encode().translate(None, b"0123456789,") == b"[]":
+        return np.fromstring(array[1:-1], np.int64, sep=",")
+    return np.fromiter(orjson.loads(array), np.float64)
 
 
 def _json_array(column: str, is_real: bool) -> str:

@@ -28,8 +28,8 @@ class _Opinions:
 
     def __init__(self, readings: Readings) -> None:
         sides, self.people = readings.sides, readings.annotators + 1
-        first = np.unique(sides.source, return_index=True)[1]
-        self.who, self.row = readings.who[sides.answer[first]], sides.row[first]
+        self.who, self.row = np.empty((2, sides.source.max() + 1), np.int64)
+        self.who[sides.source], self.row[sides.source] = readings.who[sides.answer], sides.row
         total = np.bincount(sides.source, sides.load * readings.typical[sides.answer])
         self.value = total / np.sqrt(np.bincount(sides.source))
         self.error = np.sqrt(self._times_others(self.value**2).clip(1e-9))

@@ -51,7 +51,7 @@ def annotator_reliability(
     counts = np.bincount(readings.who, minlength=annotators + 1)[:-1]
     crowd, fidelity = CROWD_PRIOR, sign * (CROWD_PRIOR @ FIDELITIES)
     for round_number in range(ROUNDS):
-        beliefs.update(fidelity[readings.who])
+        beliefs.update(fidelity)
         if round_number % 2:
             mean, variance = beliefs.without_own_answers()
             likelihood = readings.likelihood(mean, variance, FIDELITIES)
