@@ -179,7 +179,7 @@ class Queries:
             )
         if leaked := sum(entry.split == "test" and entry.twin_key in sides["train"] for entry in new):
             self._staging.notes.append(
-                f"Held-out queries with a twin in training are left out of reports: {leaked:,}."
+                f"Held-out queries that repeat a training query are left out of reports: {leaked:,}."
             )
         return changed
 
