@@ -88,12 +88,9 @@ def follow_the_overview(
         elif "better" in outcomes or spent.total() >= BUDGET:
             return outcomes, spent
         elif step["kind"] == "train":
-            lead.post("runs/", json={}).raise_for_status()
+            lead.post("runs/", json=step["options"]).raise_for_status()
         elif step["kind"] == "duel":
-            duel = lead.post("duels/", json=step["duel"]).raise_for_status().json()
-            while duel["outcome"] == "open" and not duel["compared_queries"]:
-                time.sleep(0.2)
-                duel = lead.get(f"duels/{duel['id']}/").json()
+            lead.post("duels/", json=step["duel"]).raise_for_status()
         elif step["kind"] == "judge":
             spent["duel" if "open" in outcomes else "other"] += judge(next(turns), grades, rng)
         else:

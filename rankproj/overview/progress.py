@@ -7,8 +7,9 @@ import numpy as np
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from annotations.index import load_index
-from annotations.labels import NOBODY, load_labels
+from annotations.counting import Purpose
+from annotations.index import CandidateIndex, load_index
+from annotations.labels import NOBODY, Answers, load_labels
 from annotations.models import Judgment
 from annotations.report_cache import Freshness, Parts, ReportKind
 from projects.models import Project
@@ -28,10 +29,15 @@ class Day(TypedDict):
 
 
 class Progress(TypedDict):
-    """The totals are of judgments that count. `days` has those given at the desk, or timed elsewhere."""
+    """The totals are of judgments that count. `days` has those given at the desk, or timed elsewhere.
+
+    `decided_queries` are the unrelated training queries in which some candidate is preferred to another.
+    """
 
     candidates: int
     judgments: int
+    by_model_judges: int
+    decided_queries: int
     annotators: int
     train: Coverage
     test: Coverage
@@ -43,18 +49,31 @@ class Progress(TypedDict):
 
 def _compute(project: Project) -> Parts:
     index = load_index(project)
-    votes = load_labels(index).votes
+    labels = load_labels(index)
+    votes = labels.votes
     by_query = np.bincount(index.query_of_row[votes.left], minlength=len(index.query_pks))
     seconds = votes.active_ms[votes.active_ms > 0] / 1000
     totals = {
         "candidates": len(index),
         "judgments": len(votes),
+        "by_model_judges": int(votes.by_model.sum()),
+        "decided_queries": _count_decided(index, votes.counting_for(Purpose.TRAINING) + labels.rulings),
         "annotators": len(np.unique(votes.annotator[votes.annotator != NOBODY])),
         "train": _coverage(by_query[~index.held_out]),
         "test": _coverage(by_query[index.held_out]),
         "median_seconds": np.median(seconds) if len(seconds) else None,
     }
     return {"totals": totals, "by_day": _recent_days(project)}
+
+
+def _count_decided(index: CandidateIndex, answers: Answers) -> int:
+    query, is_grade = index.query_of_row[answers.left], answers.right < 0
+    # A query's grades differ if any differs from whichever of them is written here last.
+    some_grade = np.zeros(len(index.query_pks))
+    some_grade[query[is_grade]] = answers.value[is_grade]
+    decided = np.zeros(len(index.query_pks), dtype=bool)
+    decided[query[answers.value != np.where(is_grade, some_grade[query], 0.5)]] = True
+    return len(np.unique(index.twin_groups[decided & ~index.held_out]))
 
 
 def _coverage(by_query: np.ndarray) -> Coverage:

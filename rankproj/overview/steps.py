@@ -1,14 +1,12 @@
-"""What a next step holds, and what its choice often rests on."""
+"""What a next step holds."""
 
-from datetime import datetime
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from django.urls import reverse
 
-from annotations.models import Judgment, Query
 from projects.models import Project
 
-Kind = Literal["wait", "import", "invite", "judge", "train", "duel", "promote", "read"]
+Kind = Literal["wait", "import", "invite", "judge", "train", "duel", "promote", "read", "done"]
 
 
 class Contestants(TypedDict):
@@ -17,7 +15,11 @@ class Contestants(TypedDict):
 
 
 class Step(TypedDict):
-    """`action` names the `page` where it is done. A `duel` is started by posting it to `duels/`."""
+    """`action` names the `page` where it is done.
+
+    Post `duel` to `duels/` to start it, and `options` to `runs/` to train. `decline` is the number of a model
+    that the step proposes, and `models/{number}/decline/` says no to it.
+    """
 
     kind: Kind
     title: str
@@ -25,19 +27,12 @@ class Step(TypedDict):
     action: str
     page: str
     duel: Contestants | None
+    options: dict[str, Any] | None
+    decline: int | None
 
 
 def make_step(project: Project, kind: Kind, title: str, why: str, action: str, page: str, *args: int) -> Step:
     address = reverse(page, args=[project.slug, *args])
-    return Step(kind=kind, title=title, why=why, action=action, page=address, duel=None)
-
-
-def judged_since(
-    project: Project, moment: datetime, count: int, *, at_desk: bool = False, training: bool = False
-) -> bool:
-    """Whether this many judgments have come in, duels aside. It reads only the newest."""
-    newest = Judgment.objects.visible(project).exclude(reason=Judgment.Reason.DUEL).order_by("-pk")
-    if training:
-        newest = newest.filter(query__split=Query.Split.TRAIN)
-    rows = newest.values_list("created_at", "source")[:count]
-    return sum(stored > moment and not (at_desk and source) for stored, source in rows) == count
+    return Step(
+        kind=kind, title=title, why=why, action=action, page=address, duel=None, options=None, decline=None
+    )

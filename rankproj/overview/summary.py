@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import datetime
-from typing import TypedDict, TypeVar, cast
+from typing import Any, TypedDict, TypeVar, cast
 
 from annotations.queue.progress import queue_progress
 from annotations.report_cache import Freshness, Pending
@@ -14,9 +14,11 @@ from projects.errors import Refusal
 from projects.models import Project, Role
 from rankproj.overview.next_step import next_step
 from rankproj.overview.progress import Progress, load_progress
+from rankproj.overview.standing import Standing
 from rankproj.overview.steps import Step
 from training.models import ModelVersion
 from training.reports.versions import VersionHistory, version_history
+from training.runs.teachers import why_outdated
 from training.runs.versions import promoted_model
 
 Part = TypeVar("Part")
@@ -28,6 +30,7 @@ class Queue(TypedDict):
     waiting: int
     out: int
     annotators_at_work: int
+    unjudgeable: int
     retired: int
 
 
@@ -46,9 +49,13 @@ class Score(TypedDict):
 
 
 class Model(TypedDict):
+    """Post `options` to `runs/` to retrain it. `outdated` says what it learned from that no longer counts."""
+
     number: int
     kind: str
     created_at: datetime
+    options: dict[str, Any]
+    outdated: str
     held_out: Score | None
 
 
@@ -81,27 +88,38 @@ def overview_of(project: Project, role: Role) -> Overview:
     if model and model.ranking:
         report = ready(lambda project: held_out_report(project, model.ranking, wait=False))
         history = ready(version_history)
-    step = progress and next_step(
-        project,
-        role,
-        progress,
-        no_verdict=bool(report and _score(report)["outcome"] == "withheld"),
-        levelled_off=bool(history and history["trend"] == "flat"),
-    )
+    outdated, step = why_outdated(model) if model else "", None
+    if progress:
+        standing = Standing(
+            project,
+            role,
+            progress,
+            promoted=model,
+            promoted_is_outdated=outdated,
+            held_out=_score(report)["outcome"] if report else None,
+            levelled_off=bool(history and history["trend"] == "flat"),
+        )
+        step = next_step(standing)
     return Overview(
         next_step=step,
         progress=progress,
         queue=cast(Queue, asdict(queue_progress(project))),
-        model=_model(model, report) if model else None,
+        model=_model(model, outdated, report) if model else None,
         history=history,
         computing=computing,
         problems=problems,
     )
 
 
-def _model(model: ModelVersion, report: HeldOutReport | None) -> Model:
-    held_out = _score(report) if report else None
-    return Model(number=model.number, kind=model.kind, created_at=model.created_at, held_out=held_out)
+def _model(model: ModelVersion, outdated: str, report: HeldOutReport | None) -> Model:
+    return Model(
+        number=model.number,
+        kind=model.kind,
+        created_at=model.created_at,
+        options=model.run.options,
+        outdated=outdated,
+        held_out=_score(report) if report else None,
+    )
 
 
 def _score(report: HeldOutReport) -> Score:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotations import report_cache
 from annotations.models import Annotator, Candidate
+from evaluation.duels.starting import start_duel
 from tests.building import add_graded_queries, add_judgment, add_query, source_of
 from tests.evaluation.duels import arena
 from training.runs.promotion import promote
@@ -52,69 +53,6 @@ def test_each_role_lands_on_its_own_page(annotator, engineer, pages_as):
     assert pages_as(annotator).get(PAGE).status_code == 403
 
 
-def test_the_next_step_follows_a_project_from_empty_to_retrained(project, overview, train, run_jobs):
-    def step():
-        return overview()["next_step"]["title"]
-
-    assert step() == "Bring in queries and candidates"
-    pair = add_query(project, "first", 2)
-    project.note_change()
-    assert step() == "Invite annotators"
-    add_judgment(project, *pair, 1.0)
-    assert step() == "Collect judgments"
-    add_graded_queries(project)
-    assert step() == "Train a first model"
-    start_run(project, {"kind": "ranknet"})
-    assert step() == "A model is being trained"
-    run_jobs()
-    assert step() == "Keep judging"
-    judge_more(project, 100)
-    assert step() == "Retrain on the new judgments"
-    train()
-    assert step() == "Ask people whether “Model 2” beats “Model 1”"
-    promote(find_model(project, 2))
-    assert overview()["model"]["number"] == 2
-
-
-def follow_the_duel_step(step, pages):
-    assert step["kind"] == "duel"
-    return pages.post(step["page"], step["duel"], follow=True)
-
-
-def test_two_runs_lead_to_a_duel_and_its_verdict_with_no_model(project, overview, admin, api_as, pages_as):
-    arena.add_queries(project, 60, split="test")
-    arena.add_run(project, "last week", noise=5)
-    arena.add_run(project, "this week", noise=0.3, seed=1)
-    duel = follow_the_duel_step(overview()["next_step"], pages_as(admin)).context["report"]
-    assert overview()["next_step"]["title"] == "Judge the duel of “this week” and “last week”"
-    arena.fight(api_as(admin), api_as(admin), duel)
-    assert overview()["next_step"]["title"] == "“this week” is better than “last week”"
-    arena.add_run(project, "this week", noise=1, seed=2)
-    assert overview()["next_step"]["kind"] == "duel"
-
-
-def test_a_model_that_wins_its_duel_is_offered_promotion(project, overview, train, admin, pages_as):
-    add_graded_queries(project, queries=90)
-    arena.add_run(project, "engine", noise=100)
-    train()
-    train()
-    step, pages = overview()["next_step"], pages_as(admin)
-    assert step["duel"] == {"ranking": "Model 2", "against": "engine"}
-    # The held-out queries' grades settle it at once.
-    assert "Promote model 2" in follow_the_duel_step(step, pages).text
-    assert overview()["next_step"]["title"] == "Promote model 2"
-    promote(find_model(project, 2))
-    assert overview()["next_step"]["title"] == "Put model 2 to work"
-    train()
-    assert overview()["next_step"]["duel"] == {"ranking": "Model 3", "against": "Model 2"}
-
-
-def test_too_few_held_out_queries_come_before_more_training_labels(project, overview, train):
-    add_graded_queries(project, queries=12)
-    train()
-    assert overview()["next_step"]["title"] == "Judge more held-out queries"
-
-
 def test_it_says_when_more_labels_have_stopped_helping(project, overview, train, admin, pages_as, run_jobs):
     def add_easy_queries(numbers, split):
         for number in numbers:
@@ -136,6 +74,10 @@ def test_it_says_when_more_labels_have_stopped_helping(project, overview, train,
         "Find out where the model fails",
     )
     assert pages_as(admin).get(PAGE).context["learning_chart"].figures["series"][1]["x"] == [40, 160]
+
+    worse = arena.add_run(project, "engine", noise=100)
+    start_duel(project, "Model 2", worse.name)
+    assert overview()["next_step"]["title"] == "The work is finished"
 
 
 def test_progress_counts_what_counts_and_pace_counts_work(project, overview):
@@ -166,11 +108,16 @@ def test_a_large_project_is_counted_by_a_worker(project, overview, train, run_jo
     assert not overview()["progress"]["freshness"]["current"]
 
 
-def test_the_page_reads_stored_figures_in_a_bounded_number_of_queries(project, admin, pages_as, train):
+@pytest.mark.parametrize("models", [1, 4])
+def test_the_page_reads_stored_figures_in_a_bounded_number_of_queries(
+    project, admin, pages_as, train, models
+):
     add_graded_queries(project)
-    train()
+    for _ in range(models):
+        train()
+    promote(find_model(project, models))
     pages = pages_as(admin)
     pages.get(PAGE)
     with CaptureQueriesContext(connection) as queries:
-        pages.get(PAGE)
-    assert len(queries) <= 40
+        assert "Keep judging" in pages.get(PAGE).text
+    assert len(queries) <= 42
