@@ -3,6 +3,7 @@
 from html import unescape
 
 import numpy as np
+from django.utils import timezone
 
 from annotations.data.changes import note_candidates_changed
 from annotations.data.rankings import publish_ranking, write_scores
@@ -14,6 +15,7 @@ from projects.jobs import enqueue
 from projects.models import Job
 from tests.building import add_graded_queries, add_judgment, add_query, annotator_named
 from tests.evaluation.duels import arena
+from training.reports.learning_curve import CURVE
 from training.runs.retraining import start_due_runs
 from training.runs.starting import start_run
 
@@ -23,7 +25,14 @@ API = "/api/v1/projects/shop/"
 class Story:
     def __init__(self, project, api, pages, configure, run_jobs):
         self.project, self.api, self.pages = project, api, pages
-        self.configure, self.run_jobs = configure, run_jobs
+        self.configure, self._run_jobs = configure, run_jobs
+
+    def run_jobs(self):
+        """But for the learning curve, which would level off on data this easy. It has a test of its own."""
+        Job.objects.filter(kind=CURVE.name, status="queued").update(
+            status="cancelled", key="", finished_at=timezone.now()
+        )
+        self._run_jobs()
 
     def step(self):
         """The API's, once the page has been seen to say the same."""
