@@ -14,6 +14,7 @@ from collections import Counter
 from itertools import cycle
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import httpx
 import numpy as np
@@ -56,7 +57,9 @@ def prepare(site: Site, folder: Path, field: str) -> tuple[Grades, list[str]]:
 
 
 def _shown(film: dict[str, Any]) -> tuple[str, str]:
-    return (film.get("title") or "").strip(), (film.get("overview") or "").strip()
+    """As an import stores it, with accents composed."""
+    title, overview = (normalize("NFC", film.get(name) or "").strip() for name in ("title", "overview"))
+    return title, overview
 
 
 def judge(api: httpx.Client, grades: Grades, rng: np.random.Generator) -> int:
