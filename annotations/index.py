@@ -111,7 +111,7 @@ class CandidateIndex:
 def load_index(
     project: Project, split: str | None = None, query_pks: Iterable[int] | None = None
 ) -> CandidateIndex:
-    queries = Query.objects.published(project).filter(retired=False)
+    queries: QuerySet[Any] = Query.objects.published(project).filter(retired=False)
     if split:
         queries = queries.filter(split=split)
     if query_pks is None:
