@@ -97,7 +97,9 @@ class Staging:
             return list(range(self._last_negative_key, self._last_negative_key + len(rows)))
         mark = newest_pk(model)
         self.writer.now(partial(self._insert, model, names, rows, same), len(rows))
-        (pks,) = read_numbers(model.objects.filter(source=self.source, pk__gt=mark), "pk")
+        # With one bound only, PostgreSQL reads the whole table until it has statistics of it.
+        new_rows = model.objects.filter(source=self.source, pk__range=(mark + 1, newest_pk(model)))
+        (pks,) = read_numbers(new_rows, "pk")
         return np.sort(pks).astype(np.int64).tolist()
 
     def _insert(self, model: Any, names: Sequence[str], rows: Rows, same: dict[str, Any]) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
 import numpy as np
-from django.db.models import Max, Min, Q
+from django.db.models import F
+from django.db.models.functions import Sign
 
 from annotations.counting import Purpose
 from annotations.index import Positions
@@ -129,8 +130,9 @@ def _flag(found: Any, left: Share) -> Any:
 def _votes_without_sides(project: Project) -> np.ndarray:
     """The votes of imports in which one side never loses: such a file names winners, and not sides."""
     votes = Judgment.objects.filter(project=project, kind=Judgment.Kind.PREFERENCE, source__isnull=False)
-    imports = votes.values("source").annotate(least=Min("value"), most=Max("value"))
-    one_sided = imports.filter(Q(least__gte=0.5) | Q(most__lte=0.5)).values_list("source", flat=True)
+    # Grouping by import would sort every vote.
+    leanings = set(votes.values_list("source", Sign(F("value") - 0.5)).distinct())
+    one_sided = {source for source, _ in leanings if not {(source, -1), (source, 1)} <= leanings}
     return read_numbers(votes.filter(source__in=list(one_sided)), "pk")[0]
 
 
