@@ -52,6 +52,7 @@ def make_trial(job: RunningJob) -> None:
     assert run.pair_set is not None
     options = RunOptions(**run.options)
     trials = _all_trials(load_dataset(run.pair_set), options)
+    _check_plan(job, len(trials))
     (teacher, trial), finished = trials[position], run.trials.count()
     message = f"Cross-validating {trial.kind} (trial {position + 1} of {len(trials)})"
 
@@ -83,6 +84,7 @@ def make_model(job: RunningJob) -> None:
     run = run_of(job.row)
     assert run.pair_set is not None
     options, data = RunOptions(**run.options), load_dataset(run.pair_set)
+    _check_plan(job, len(_all_trials(data, options)))
     fit = finish(data, run.pair_set.feature_names, options, _finished_trials(run, data, options), progress)
     with new_files(job.project) as store:
         with start_again_if_withdrawn(job.project):
@@ -105,6 +107,12 @@ def _all_trials(data: Dataset, options: RunOptions) -> list[tuple[Dataset, Trial
     return [
         (teacher, trial) for teacher in data.teachers().values() for trial in plan_trials(options, teacher)
     ]
+
+
+def _check_plan(job: RunningJob, trial_count: int) -> None:
+    """A trial is known by its position alone, which means another trial under another plan."""
+    if job.row.chain().filter(kind="trial").count() != trial_count:
+        raise Refusal("The server was updated while this run was under way. Train again.")
 
 
 def _finished_trials(run: Run, data: Dataset, options: RunOptions) -> list[Trials]:

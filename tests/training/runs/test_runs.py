@@ -11,6 +11,7 @@ from evaluation.held_out.reports import held_out_report
 from projects.errors import Refusal
 from projects.jobs.runner import run_job
 from projects.models import Job
+from rankmath.fitting.trials import Trial
 from tests.building import add_graded_queries, add_judgment, add_query, graded_rows
 from training.features import compute_features
 from training.models import FinishedTrial, Run
@@ -53,6 +54,17 @@ def test_a_run_leaves_a_promoted_model_its_ranking_and_the_baselines(project, ca
     assert run.model.baselines[1]["legs"].items() >= {("f1", 1), ("f2", -1)}
     assert {row["feature"] for row in run.model.details["importances"][:2]} == {"f1", "f2"}
     assert not FinishedTrial.objects.exists()
+
+
+@pytest.mark.parametrize("jobs_before", [1, 3])
+def test_a_run_whose_trials_change_midway_stops(project, candidates, run_jobs, monkeypatch, jobs_before):
+    run = start_run(project, {"kind": "ranknet"})
+    for _ in range(jobs_before):
+        run_job(run.job.chain().filter(status=Job.Status.QUEUED)[0].pk)
+    monkeypatch.setattr("training.runs.jobs.plan_trials", lambda *_: [Trial("ranknet", "query")])
+    run_jobs()
+    run.refresh_from_db()
+    assert run.outcome == "failed" and "Train again" in run.error
 
 
 @pytest.mark.parametrize("kind", ["ranknet-mlp", "lambdamart", "listnet"])
