@@ -36,11 +36,7 @@ def held_out_scores(
 ) -> Iterator[np.ndarray]:
     """The out-of-fold scores at each setting. The folds advance together, so a search can stop them all."""
     held = [groups.take_queries(data.offsets, mask)[0] for mask in masks]
-    paths = [
-        learner.path(data.take(~mask), data.features[rows], settings)
-        for mask, rows in zip(masks, held, strict=True)
-    ]
-    for parts in zip(*paths, strict=True):
+    for parts in zip(*learner.paths(data, masks, settings), strict=True):
         scores = np.zeros(len(data.features), np.float32)
         scores[np.concatenate(held)] = np.concatenate(parts)
         yield scores

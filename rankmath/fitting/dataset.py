@@ -62,6 +62,10 @@ class Dataset:
             self.features[rows], offsets, pairs, self.grades[rows], self.twins[queries], sources, current
         )
 
+    def hold_out(self, mask: np.ndarray) -> tuple["Dataset", np.ndarray]:
+        """The queries that `mask` leaves, and the features of those that it marks."""
+        return self.take(~mask), self.features[groups.spread(mask, self.offsets)]
+
     def paired(self) -> "Dataset":
         """The queries that have a pair, from people or from a source."""
         paired = self.paired_queries()

@@ -12,6 +12,7 @@ from rankmath.fitting.losses import Hinge, LambdaRank, Loss, RankNet
 from rankmath.fitting.neural import NetworkLearner
 
 AUTO = "auto"
+ScalingChoice = Literal["auto", "fixed", "query"]
 _HINGE_SMOOTHING = 0.05  # as a share of the margin
 
 
@@ -31,7 +32,14 @@ KINDS = {
     "listnet": Kind("listnet", "linear", "linear, on the softmax of the grades"),
     "pointwise": Kind("pointwise", "linear", "linear least squares on the grades"),
 }
-AUTO_KINDS = ("ranknet", "ranknet-mlp", "ranknet-trees", "lambdamart")
+# What `auto` tries, and under which scaling if that is left open. On public data, the network within the
+# query and LambdaMART without it added nothing to a blend of the rest.
+AUTO_KINDS: dict[str, ScalingChoice] = {
+    "ranknet": "auto",
+    "ranknet-mlp": "fixed",
+    "ranknet-trees": "auto",
+    "lambdamart": "query",
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Settings:
     """
 
     kind: str = AUTO
-    scaling: Literal["auto", "fixed", "query"] = "auto"
+    scaling: ScalingChoice = "auto"
     for_export: bool = False
     margin: float = 1.0
     k: int = 10
@@ -86,8 +94,8 @@ def make_learner(kind: Kind, settings: Settings, rows: int) -> Learner:
     if kind.scorer == "network":
         return NetworkLearner(make_loss, settings.seed)
     if rows > 200_000:
-        return TreeLearner(make_loss, settings.seed, leaves=63, learning_rate=0.1, max_trees=400)
+        return TreeLearner(make_loss, settings.seed, leaves=63, learning_rate=0.1, stride=1, max_trees=400)
     if rows > 20_000:
-        return TreeLearner(make_loss, settings.seed, leaves=31, learning_rate=0.06)
+        return TreeLearner(make_loss, settings.seed, leaves=31, learning_rate=0.06, stride=2)
     # Random thresholds resist noise in small data, and make the two kinds of trees differ enough to blend.
     return TreeLearner(make_loss, settings.seed, max_trees=400, random_splits=kind.loss == "ranknet")

@@ -12,6 +12,8 @@ from rankmath.fitting.scorers import Scorer
 MakeLoss = Callable[[Dataset], Loss]
 # Hears the share of the work done so far, and may raise to stop it.
 Progress = Callable[[float], None]
+# The scores of held-out rows at each setting in turn.
+Path = Iterator[np.ndarray]
 
 
 def no_progress(share: float) -> None:
@@ -35,7 +37,7 @@ class Learner(Protocol):
     def settings(self, data: Dataset) -> list[float]:
         """The settings to try, from the least capacity to the most."""
 
-    def path(self, data: Dataset, held_inputs: np.ndarray, settings: list[float]) -> Iterator[np.ndarray]:
-        """Train on `data`, and give the scores of `held_inputs` at each setting in turn."""
+    def paths(self, data: Dataset, masks: list[np.ndarray], settings: list[float]) -> list[Path]:
+        """A path for each mask: trained without the queries that it marks, and scoring their rows."""
 
     def fit(self, data: Dataset, setting: float, progress: Progress) -> Fitted: ...

@@ -1,13 +1,12 @@
 """Linear scorers under any loss, along a path of falling penalties."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rankmath.fitting import newton
 from rankmath.fitting.dataset import Dataset
-from rankmath.fitting.learner import Fitted, MakeLoss, Progress, no_progress
+from rankmath.fitting.learner import Fitted, MakeLoss, Path, Progress, no_progress
 from rankmath.fitting.losses import Loss
 from rankmath.fitting.scorers import Linear
 
@@ -32,7 +31,10 @@ class LinearLearner:
         top = int(np.ceil(2 * np.log10(max(data.pairs.weight.sum(), 10.0)))) + 1
         return [10 ** (half / 2) for half in range(top, round(2 * np.log10(_MIN_PENALTY)) - 1, -1)]
 
-    def path(self, data: Dataset, held_inputs: np.ndarray, settings: list[float]) -> Iterator[np.ndarray]:
+    def paths(self, data: Dataset, masks: list[np.ndarray], settings: list[float]) -> list[Path]:
+        return [self._path(*data.hold_out(mask), settings) for mask in masks]
+
+    def _path(self, data: Dataset, held_inputs: np.ndarray, settings: list[float]) -> Path:
         loss, solution = self.make_loss(data), None
         for penalty in settings:
             solution = _solve(data.features, loss, penalty, solution, _PATH_TOLERANCE)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rankmath import groups
 from rankmath.fitting.dataset import Dataset
-from rankmath.fitting.learner import Fitted, MakeLoss, Progress
+from rankmath.fitting.learner import Fitted, MakeLoss, Path, Progress
 from rankmath.fitting.scorers import Network
 from rankmath.pairs import Pairs
 
@@ -36,7 +36,10 @@ class NetworkLearner:
     def settings(self, data: Dataset) -> list[float]:
         return list(range(1, _MAX_EPOCHS + 1))
 
-    def path(self, data: Dataset, held_inputs: np.ndarray, settings: list[float]) -> Iterator[np.ndarray]:
+    def paths(self, data: Dataset, masks: list[np.ndarray], settings: list[float]) -> list[Path]:
+        return [self._path(*data.hold_out(mask), settings) for mask in masks]
+
+    def _path(self, data: Dataset, held_inputs: np.ndarray, settings: list[float]) -> Path:
         for network, _ in islice(self.epochs(data), len(settings)):
             yield network.score(held_inputs)
 

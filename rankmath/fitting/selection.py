@@ -29,6 +29,10 @@ class Option(NamedTuple):
         return np.mean([member.scores for member in self.members], axis=0) * self.factor
 
     @property
+    def within_query(self) -> bool:
+        return any(member.trial.scope != "fixed" for member in self.members)
+
+    @property
     def merit(self) -> np.ndarray:
         """NDCG is the goal but noisy, and log loss is steady but blind to position, so both count."""
         return np.nan_to_num(self.ndcg) - self.loss - _MEMBER_COST * len(self.members)
@@ -56,9 +60,19 @@ def choose(validation: Validation, results: list[TrialResult], *, blend: bool) -
     blends = [some for size in range(2, len(members) + 1) for some in combinations(members, size) if blend]
     if blends and validation.answers < _FEW_ANSWERS:
         finalists, blends = [simplest], [some for some in blends if some[0] is members[0]]
-    best_blend = [max(map(assess, blends), key=_mean_merit)] if blends else []
-    best = max(finalists + best_blend, key=_mean_merit)
-    return best if _leads(best, simplest, _LEAD_FOR_NONLINEAR) else simplest, singles + best_blend
+    blended = [assess(some) for some in blends]
+    best = _best(finalists + blended, simplest)
+    best_blend = [best if len(best.members) > 1 else max(blended, key=_mean_merit)] if blended else []
+    return best, singles + best_blend
+
+
+def _best(options: list[Option], simplest: Option) -> Option:
+    best = max(options, key=_mean_merit)
+    if not simplest.within_query:
+        # The linear model showed no gain from scaling within the query, so another has to show its own.
+        best_fixed = max((option for option in options if not option.within_query), key=_mean_merit)
+        best = best if _leads(best, best_fixed, _LEAD_FOR_QUERY_SCALING) else best_fixed
+    return best if _leads(best, simplest, _LEAD_FOR_NONLINEAR) else simplest
 
 
 def _mean_merit(option: Option) -> float:

@@ -159,7 +159,7 @@ def _describe(option: Option, *, chosen: bool) -> Tried:
     ndcg = option.ndcg[~np.isnan(option.ndcg)]
     return Tried(
         kinds=[member.trial.kind for member in option.members],
-        within_query=any(member.trial.scope != "fixed" for member in option.members),
+        within_query=option.within_query,
         ndcg=float(ndcg.mean()) if len(ndcg) else None,
         loss=float(option.loss.mean()) if len(option.loss) else None,
         chosen=chosen,

@@ -99,15 +99,18 @@ def missing_trees(settings: Settings, teacher: Dataset) -> str:
 
 
 def _wanted_trials(settings: Settings, teacher: Dataset) -> list[Trial]:
-    kinds = AUTO_KINDS if settings.kind == AUTO else (settings.kind,)
+    kinds = list(AUTO_KINDS) if settings.kind == AUTO else [settings.kind]
     if settings.for_export:
         # Elasticsearch and OpenSearch cannot run a network, so `auto` does not choose one.
         return [Trial(kind, "fixed") for kind in kinds if len(kinds) == 1 or KINDS[kind].scorer != "network"]
     trials = []
     for kind in kinds[:1] if teacher.pairs.weight.sum() < _LEAST_FOR_NONLINEAR else kinds:
-        if settings.scaling != "query":
+        scaling = settings.scaling
+        if settings.kind == AUTO and scaling == "auto":
+            scaling = AUTO_KINDS[kind]
+        if scaling != "query":
             trials.append(Trial(kind, "fixed"))
-        if settings.scaling != "fixed":
+        if scaling != "fixed":
             trials.append(within_query(kind))
     return trials
 

@@ -9,7 +9,7 @@ import pytest
 
 import rankmath
 from rankmath import groups
-from rankmath.fitting import trials
+from rankmath.fitting import selection, trials
 from rankmath.fitting.boosting import TreeLearner
 from rankmath.fitting.cross_validation import fold_masks
 from rankmath.fitting.kinds import KINDS
@@ -73,17 +73,42 @@ def test_row_order_neither_changes_a_score_nor_breaks_a_tie(kind):
 
 
 def test_our_trees_score_as_lightgbm_does():
-    learner = TreeLearner(ranknet_loss)
-    by_lightgbm = list(learner.path(TRAIN, TEST.features, [10, 20]))[-1]
-    ours = learner.fit(TRAIN, 20, lambda share: None).scorer.score(TEST.features)
+    learner = TreeLearner(ranknet_loss, stride=1)
+    # With each query twice, the bins are the same whether one copy is held out or is not there.
+    few = graded(queries=4)
+    twice, second = few.take(np.tile(np.arange(4), 2)), np.arange(8) >= 4
+    (path,) = learner.paths(twice, [second], [12, 24])
+    ours = learner.fit(few, 24, lambda share: None).scorer.score(few.features)
     assert ours.std() > 0.1
-    assert ours == pytest.approx(by_lightgbm)
+    assert ours == pytest.approx(list(path)[-1])
+
+
+def test_folds_share_their_bins_but_not_their_labels():
+    learner, held = TreeLearner(ranknet_loss), np.arange(25) % 5 == 0
+    target = np.where(held[TRAIN.pair_queries], 1 - TRAIN.pairs.target, TRAIN.pairs.target)
+    reversed_ = replace(TRAIN, pairs=replace(TRAIN.pairs, target=target))
+    first, second = ([*map(next, learner.paths(data, [held, ~held], [12]))] for data in (TRAIN, reversed_))
+    assert np.array_equal(first[0], second[0])
+    assert np.corrcoef(first[1], second[1])[0, 1] < -0.9
+
+
+def test_trees_take_turns_with_the_pairs_of_long_lists():
+    data, seen = graded(queries=6, candidates=60), []
+    learner = TreeLearner(lambda share: seen.append(share) or ranknet_loss(share))
+    fitted = learner.fit(data, 40, lambda share: None)
+    assert len(seen) > 2
+    assert sum(len(share.pairs) for share in seen) == len(data.pairs)
+    zeros = np.zeros(len(data.grades))
+    forces = np.mean([ranknet_loss(share)(zeros).lambdas for share in seen], axis=0)
+    assert forces == pytest.approx(ranknet_loss(data)(zeros).lambdas, abs=1e-6)
+    final = ranknet_loss(data)(fitted.scorer.score(data.features)).value / data.pairs.weight.sum()
+    assert fitted.curve[-1] == pytest.approx(final, rel=0.1)
 
 
 def test_auto_keeps_the_linear_model_where_it_is_enough():
     fit = rankmath.fit(TRAIN.features, TRAIN.offsets, grades=TRAIN.grades)
     assert [(m["kind"], m["within_query"]) for m in fit.members] == [("ranknet", False)]
-    assert len(fit.tried) == 9
+    assert len(fit.tried) == 7
     assert sum(tried["chosen"] for tried in fit.tried) == 1
 
 
@@ -106,6 +131,20 @@ def test_auto_leaves_the_linear_model_where_it_fails(for_export):
         assert member.scorer.name == "trees"
     else:
         assert fit.members[0]["kind"] == "ranknet"  # the answers are few
+
+
+@pytest.mark.parametrize(("gain", "within_query"), [(0.001, False), (0.05, True)])
+def test_trees_scale_within_the_query_only_for_a_clear_gain(gain, within_query):
+    def option(kind, scope, ndcg):
+        result = trials.TrialResult(trials.Trial(kind, scope), 1, 1, np.zeros(0), [])
+        return selection.Option((result,), 1, np.full(20, ndcg), np.zeros(20))
+
+    options = [
+        option("ranknet", "fixed", 0.4),
+        option("ranknet-trees", "fixed", 0.7),
+        option("lambdamart", "both", 0.7 + gain + np.tile([0.1, -0.1], 10)),
+    ]
+    assert selection._best(options, simplest=options[0]) is options[2 if within_query else 1]
 
 
 def test_few_answers_and_many_features_keep_a_heavy_penalty():
