@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the sets")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--folds", type=int, default=5, help="how many of the five folds to run")
-    parser.add_argument("--movie-folds", type=int, default=2, help="the same for the movies, the largest set")
+    parser.add_argument("--movie-folds", type=int, default=1, help="the same for the movies, the largest set")
     parser.add_argument("--processes", type=int, default=2)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.processes, get_context("spawn")) as pool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import cycle
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -46,7 +46,8 @@ class TreeLearner:
     leaves: int = 15
     learning_rate: float = 0.05
     # In cross-validation one tree stands for this many, at that multiple of the learning rate.
-    stride: Literal[1, 2, 3] = 3
+    # It must divide the trees between two checks.
+    stride: int = 1
     max_trees: int = 600
     random_splits: bool = False
     knob: str = "trees"
@@ -109,7 +110,7 @@ class TreeLearner:
             values.append(at.value / loss.total_weight)
             return at.lambdas, loss.diagonal(at)
 
-        booster = table and lightgbm.Booster({**table.params, "learning_rate": rate}, table)
+        booster = lightgbm.Booster((table.params or {}) | {"learning_rate": rate}, table) if table else None
         while True:
             if booster:
                 booster.update(fobj=forces)

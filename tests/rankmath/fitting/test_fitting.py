@@ -73,7 +73,7 @@ def test_row_order_neither_changes_a_score_nor_breaks_a_tie(kind):
 
 
 def test_our_trees_score_as_lightgbm_does():
-    learner = TreeLearner(ranknet_loss, stride=1)
+    learner = TreeLearner(ranknet_loss)
     # With each query twice, the bins are the same whether one copy is held out or is not there.
     few = graded(queries=4)
     twice, second = few.take(np.tile(np.arange(4), 2)), np.arange(8) >= 4
