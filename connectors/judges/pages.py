@@ -44,7 +44,8 @@ def judge(request: MemberRequest, project: Project, pk: int) -> HttpResponse:
             start_run(found, **chosen(NewRun, request.POST), user=request.user)
         given = {name: value for name, value in request.POST.items() if value and name in RunChoices().fields}
         return redirect(f"{request.path}?{urlencode(given)}")
-    options, runs = chosen(RunChoices, request.GET), list(found.runs.order_by("-pk")[:RUNS_SHOWN])
+    options = chosen(RunChoices, request.GET)
+    runs = list(found.runs.select_related("job").order_by("-pk")[:RUNS_SHOWN])
     trial = found.runs.filter(trial=True).exclude(digests=[]).order_by("pk").last()
     context: Context = {
         "judge": found,
