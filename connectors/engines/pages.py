@@ -62,9 +62,12 @@ def engine_page(request: MemberRequest, project: Project, engine: str) -> HttpRe
         tried = saved
         if request.method == "POST":
             values = _submitted(saved, request.POST)
-            if "save" in request.POST:
+            if request.POST.keys() & {"save", "snapshot"}:
                 setup.change_engine(saved, values, expected_by_page(request))
-                messages.success(request, "Saved. The next snapshot will use it.")
+                if "snapshot" in request.POST:
+                    start_snapshot(saved, user=request.user)
+                else:
+                    messages.success(request, "Saved. The next snapshot will use it.")
                 return redirect("engine", project.slug, saved.name)
             tried = setup.drafted(copy(saved), values)
         if context["query"] and (request.method == "POST" or "try" in request.GET):
@@ -132,13 +135,6 @@ def _history(engine: Engine) -> dict[str, Any]:
         "current": current_ranking(project),
         "models": [one for one, search in trained if search and search.engine == engine.name],
     }
-
-
-@project_page(Role.ENGINEER)
-@require_POST
-def snapshot(request: MemberRequest, project: Project, engine: str) -> HttpResponse:
-    start_snapshot(find_engine(project, engine), user=request.user)
-    return redirect("engine", project.slug, engine)
 
 
 @project_page(Role.ENGINEER)

@@ -6,7 +6,6 @@ from connectors.engines import pages as views
 pages = [
     path("data/engines/", views.engines, name="engines"),
     path("data/engines/<slug:engine>/", views.engine_page, name="engine"),
-    path("data/engines/<slug:engine>/snapshot/", views.snapshot, name="take-snapshot"),
     path("data/engines/<slug:engine>/delete/", views.delete, name="delete-engine"),
     path("models/<int:number>/engine/", views.model_in_engine, name="model-in-engine"),
     path("models/<int:number>/install/", views.install, name="install-model"),

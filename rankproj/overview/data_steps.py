@@ -3,6 +3,7 @@
 from annotations.models import ClickBlock, Query
 from connectors.engines.proposing import example_query
 from connectors.engines.snapshots import SNAPSHOT, newest_job
+from connectors.servers import ENGINE_KINDS, allowed_servers
 from projects.models import Job
 from rankproj.overview.standing import Standing
 from rankproj.overview.steps import Step
@@ -39,7 +40,8 @@ def bring_in_candidates(now: Standing) -> Step | None:
 
 def _way_to_candidates(now: Standing) -> Step:
     project = now.project
-    if project.engines.exists() and example_query(project):
+    has_queries = bool(example_query(project))
+    if has_queries and project.engines.exists():
         why = "The project has queries and an engine. A snapshot brings in the engine's results for judging."
         return now.step("import", "Take a snapshot", why, "Go to the engine", "engines")
     if not what_is_lacking(project):
@@ -48,6 +50,12 @@ def _way_to_candidates(now: Standing) -> Step:
     if ClickBlock.objects.visible(project).exists() and not Query.objects.visible(project).exists():
         why = "A sample of the click log stands for what people really search for."
         return now.step("import", "Choose queries by traffic", why, "Choose queries", "clicks")
+    if has_queries and allowed_servers(project, ENGINE_KINDS):
+        why = "The project has queries. Your engine can find their candidates, or you can import documents."
+        return now.step("import", "Connect your search engine", why, "Connect", "engines")
+    if has_queries:
+        why = "The project has queries. Import their results, or documents for the built-in search."
+        return now.step("import", "Bring in candidates or documents", why, "Import data", "upload")
     why = "A file of queries and their results is enough. So are queries and documents to search."
     return now.step("import", "Bring in queries and candidates", why, "Import data", "upload")
 

@@ -206,8 +206,21 @@ def test_the_page_tries_without_saving_and_keeps_what_was_typed(serve, engineer,
     assert Engine.objects.get().top == 2
 
 
-def test_the_overview_leads_to_the_first_snapshot(serve, engineer, pages_as):
-    engine, pages = serve(), pages_as(engineer)
+def test_a_snapshot_from_the_page_is_of_the_search_that_it_shows(serve, engineer, pages_as):
+    serve()
+    pages, url, search = pages_as(engineer), "/p/shop/data/engines/live/", "/find?q={{query}}&newest=1"
+    pages.post(url, {"search": "/find", "snapshot": ""})
+    assert not Job.objects.filter(kind="snapshot").exists()
+    pages.post(url, {"search": search, "snapshot": ""})
+    assert Job.objects.get(kind="snapshot").params["search"] == Engine.objects.get().search == search
+
+
+def test_the_overview_leads_to_the_first_snapshot(serve, engineer, pages_as, settings):
+    pages = pages_as(engineer)
+    assert "Bring in candidates or documents" in pages.get("/p/shop/overview/").text
+    settings.SERVERS = {"live": f"http {serve.server.address}"}
+    assert "Connect your search engine" in pages.get("/p/shop/overview/").text
+    engine = serve()
     assert "Take a snapshot" in pages.get("/p/shop/overview/").text
     start_snapshot(engine)
     assert "A snapshot is being taken" in pages.get("/p/shop/overview/").text
