@@ -11,7 +11,7 @@ from evaluation.duels.starting import scores_version
 from evaluation.duels.wording import explanation, headline
 from evaluation.models import Duel
 from projects.models import Project
-from rankproj.overview.standing import Standing
+from rankproj.overview.standing import Standing, is_no_gain
 from rankproj.overview.steps import Contestants, Step
 
 Outcome = Duel.Outcome
@@ -71,7 +71,7 @@ def put_a_model_to_the_test(now: Standing) -> Step | None:
         step = _ask(now, model.ranking, rival)
     elif duel.stopped == Duel.Stop.ANSWERS_WITHDRAWN:
         step = _ask_again(now, duel)
-    elif duel.stopped:
+    elif duel.stopped or is_no_gain(duel):
         return None
     else:
         step = _bring_in_more_queries(now, duel)

@@ -7,6 +7,7 @@ from projects.models import Job
 from rankproj.overview.standing import Standing, is_no_gain, is_win
 from rankproj.overview.steps import Step
 from training.models import ModelVersion
+from training.runs.versions import load_recipe
 
 
 def promote_a_winner(now: Standing) -> Step | None:
@@ -70,8 +71,12 @@ def put_a_winner_to_work(now: Standing) -> Step | None:
     if not (winner := _winner(now)):
         return None
     model, duel = winner
+    title = f"Put model {model.number} to work"
+    if engine := load_recipe(model).engine:
+        why = f"{headline(duel)} It can run in your search engine, “{engine.engine}”."
+        return now.step("read", title, why, "Install it", "model-in-engine", model.number)
     why = f"{headline(duel)} {_how_to_use(model)}"
-    return now.step("read", f"Put model {model.number} to work", why, "See the model", "model", model.number)
+    return now.step("read", title, why, "See the model", "model", model.number)
 
 
 def _winner(now: Standing) -> tuple[ModelVersion, Duel] | None:

@@ -140,4 +140,7 @@ def is_win(duel: Duel | None) -> bool:
 
 
 def is_no_gain(duel: Duel | None) -> bool:
+    if duel and duel.outcome == Duel.Outcome.EXHAUSTED and not duel.stopped:
+        # More queries could show only a slight lead, so a better model is the likelier way to a win.
+        return duel.high < 2 * duel.margin
     return duel is not None and duel.outcome in (Duel.Outcome.WORSE, Duel.Outcome.SAME)

@@ -148,6 +148,8 @@ def _train(now: Standing, title: str, why: str, options: dict[str, Any] | None =
         return {**now.step("read", failure, why, "See the run", "run", failed.pk), "options": options}
     if failed:
         why = sentences(why, f"{failure}, and more data has come in since. It said: {failed.error}")
+    if options.get("for_export"):
+        why = sentences(why, "It will be a model for export, which a search engine can run.")
     step = now.step("train", title, why, "Retrain" if now.newest else "Train", "training")
     return {**step, "options": options}
 

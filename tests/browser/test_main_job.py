@@ -45,7 +45,7 @@ def test_judging_by_keyboard_then_retraining_then_reading_the_report(site, page,
     assert len(site.run("export", "shop", "judgments", "--format", "jsonl").stdout.splitlines()) == pairs
 
     page.get_by_role("link", name="Training").click()
-    page.get_by_role("button", name="Retrain").click()
+    page.get_by_role("button", name="Train", exact=True).click()
     page.get_by_role("link", name="Full report").click()
 
     report = json.loads(site.run("report", "shop", "--json").stdout)

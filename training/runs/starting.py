@@ -39,9 +39,13 @@ def start_run(
 
 
 def retrain_options(project: Project) -> dict[str, Any]:
-    """To retrain is to make the promoted model again, from today's judgments."""
-    promoted = promoted_model(project)
-    return promoted.run.options if promoted else {}
+    """To retrain is to make the promoted model again, from today's judgments.
+
+    A first model is one that the project's engine can run, or a duel would be spent on one that it cannot.
+    """
+    if promoted := promoted_model(project):
+        return promoted.run.options
+    return {"for_export": True} if engine_for_export(project) else {}
 
 
 def runs_of(project: Project) -> QuerySet[Run]:

@@ -88,10 +88,10 @@ class Story:
         write_scores(ranking, index, -np.array([arena.relevance(doc_id) for doc_id in index.doc_ids], float))
         publish_ranking(ranking)
 
-    def snapshot(self, name, search):
-        ranking, source = arena.add_run(self.project, name, 1), self.project.imports.first()
+    def snapshot(self, name, search, noise=1, **features):
+        ranking, source = arena.add_run(self.project, name, noise), self.project.imports.first()
         self.project.snapshots.create(
-            source=source, ranking=ranking, engine="live", search=search, top=9, features={}
+            source=source, ranking=ranking, engine="live", search=search, top=9, features=features
         )
 
     def scheduled_engine(self):
@@ -132,6 +132,9 @@ class Story:
 
     def fight(self):
         arena.fight(self.api, self.api, self.api.get(f"{API}duels/").json()["results"][0])
+
+    def exhaust_duel(self, lead_at_most):
+        self.project.duels.update(outcome="exhausted", high=lead_at_most)
 
     def stop_duel(self):
         self._post(f"duels/{self.project.duels.latest('pk').pk}/stop/")

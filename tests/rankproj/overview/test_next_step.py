@@ -132,6 +132,20 @@ STORIES = {
             "Down.",
         ),
     ],
+    "a first model is one that the engine can run": [
+        (
+            [do("graded", 90), do("snapshot", "Monday", {}, noise=100, f1={}, f2={})],
+            "train: Train a first model",
+            "for export",
+        ),
+        ([do("follow")], "duel: Ask people whether “Model 1” beats “Monday”"),
+        ([do("follow")], "read: Put model 1 to work", "can run in your search engine, “live”"),
+    ],
+    "a model's duel has no verdict": [
+        ([do("graded", 90), do("ranking", "engine", 100), do("train"), do("follow")], "read: Put model 1"),
+        ([do("exhaust_duel", lead_at_most=0.3)], "import: Bring in more queries"),
+        ([do("exhaust_duel", lead_at_most=0.03)], "judge: Collect judgments", "no verdict"),
+    ],
     "a model judge": [
         (
             [do("queries", 60), do("judge_model", "llm"), do("job", "run_judge")],
