@@ -1,6 +1,7 @@
 import time
-from argparse import ArgumentParser
-from collections.abc import Mapping
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Mapping
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from annotations.data.changes import once_scored
@@ -18,13 +19,18 @@ if TYPE_CHECKING:
     from tiebreak import Client
 
 SECONDS_BETWEEN_LOOKS = 2
+# Some CI services end a job that has printed nothing for ten minutes.
+MOST_SILENT_LOOKS = 150
 NO_OPEN_DUEL = "These rankings have no open duel."
+
+# A duel, as the API gives it.
+Report = Mapping[str, Any]
 
 
 def outcomes(text: str) -> list[str]:
     named = [name.strip() for name in text.split(",")]
     if not set(named) <= set(Duel.Outcome.values):
-        raise ValueError(text)
+        raise ArgumentTypeError(f"“{text}” is not among {', '.join(Duel.Outcome.values)}")
     return named
 
 
@@ -56,21 +62,16 @@ class Command(TiebreakCommand):
             duel = self._stop(project, choices)
         else:
             duel, _ = once_scored(project, lambda: start_duel(project, **choices, draw_here=True))
-        if options["wait"]:
-            duel = self._wait_for(duel)
-        self._conclude(report_of(duel), options)
+        self._conclude(report_of(duel), lambda: report_of(find_duel(project, duel.pk)), options)
 
     def handle_remotely(self, client: "Client", **options: Any) -> None:
         choices = _choices(options)
-        duel = (
-            _stop_remotely(client, choices)
-            if options["stop"]
-            else client.duel(**choices, wait=options["wait"])
-        )
-        self._conclude(duel, options)
+        duel = _stop_remotely(client, choices) if options["stop"] else client.duel(**choices)
+        self._conclude(duel, lambda: client.get(f"duels/{duel['id']}/"), options)
 
-    def _conclude(self, duel: Mapping[str, Any], options: dict[str, Any]) -> None:
-        """`duel` is as the API gives it."""
+    def _conclude(self, duel: Report, look_again: Callable[[], Report], options: dict[str, Any]) -> None:
+        if options["wait"]:
+            duel = self._wait_for(duel, look_again)
         if options["json"]:
             self.print_json(duel)
         else:
@@ -89,14 +90,14 @@ class Command(TiebreakCommand):
             raise Refusal(NO_OPEN_DUEL)
         return stopped[0]
 
-    def _wait_for(self, duel: Duel) -> Duel:
-        shown = None
-        while duel.is_open:
-            if duel.judgments != shown:
-                shown = duel.judgments
+    def _wait_for(self, duel: Report, look_again: Callable[[], Report]) -> Report:
+        shown, looks = None, count()
+        while duel["outcome"] == Duel.Outcome.OPEN:
+            if next(looks) % MOST_SILENT_LOOKS == 0 or duel["judgments"] != shown:
+                shown = duel["judgments"]
                 self.stderr.write(f"Waiting for annotators: {shown:,} judgments so far.", style_func=str)
             time.sleep(SECONDS_BETWEEN_LOOKS)
-            duel = find_duel(duel.project, duel.pk)
+            duel = look_again()
         return duel
 
 

@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from evaluation.models import Duel
+from tests.connectors.stand_in import stand_in
 from tests.evaluation.duels.arena import API, answer, fight
 
 
@@ -37,6 +38,18 @@ def test_the_command_starts_waits_and_gates(runs, judge, capsys, monkeypatch):
         call_command("duel", "shop", "old", "--against", "new", "--wait", "--fail-if", "worse,exhausted")
     assert "“old” is worse than “new”." in capsys.readouterr().out
     assert Duel.objects.count() == 1
+
+
+def test_a_remote_wait_is_never_long_silent(capsys, monkeypatch):
+    still_open = {"id": 3, "outcome": "open", "judgments": 5}
+    replies = iter([still_open] * 3 + [{"outcome": "better"}])
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    monkeypatch.setattr("evaluation.management.commands.duel.MOST_SILENT_LOOKS", 2)
+    with stand_in(lambda request: next(replies)) as server:
+        monkeypatch.setenv("TIEBREAK_URL", server.address)
+        monkeypatch.setenv("TIEBREAK_TOKEN", "tb_test")
+        call_command("duel", "shop", "new", "--wait", "--json", "--fail-if", "open")
+    assert capsys.readouterr().err == "Waiting for annotators: 5 judgments so far.\n" * 2
 
 
 def test_the_command_stops_a_duel_and_starts_none_to_do_so(runs):
