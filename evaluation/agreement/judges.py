@@ -122,7 +122,7 @@ def judge_lines(row: JudgeRow) -> list[str]:
         people = percent(row["people_longer_wins"])
         lines.append(f"  The longer wins     {percent(row['longer_wins'])}, and with people {people}")
     if row["share"] is not None:
-        lines.append(f"  Counts for          {percent(row['share'])} of the newest model")
+        lines.append(f"  Share of the model  {percent(row['share'])} of the newest")
     return lines
 
 

@@ -10,6 +10,8 @@ from annotations.clicks.matching import clicks_of, match_queries
 from annotations.counting import Purpose
 from annotations.index import CandidateIndex, load_index
 from annotations.labels import Labels, load_labels
+from annotations.models import Candidate
+from annotations.review.wording import titles_of
 from evaluation.report_types import Figure, figure
 from projects.models import Project
 from rankmath import groups
@@ -104,9 +106,19 @@ def _disagreeing(index: CandidateIndex, labels: Labels, rates: Rates) -> Disagre
     if not (ranking := ranker_of(index.project)):
         return None
     found = disagreements(index, rates, labels, ranking)
-    examples = []
-    for clicked, ranked in zip(found.clicked[:EXAMPLES], found.ranked[:EXAMPLES], strict=True):
-        query = index.queries.get(pk=index.query_pks[index.query_of_row[clicked]])
-        name, doc_ids = query.text or query.query_id, index.doc_ids
-        examples.append(Example(id=query.pk, query=name, clicked=doc_ids[clicked], ranked=doc_ids[ranked]))
+    shown = zip(found.clicked[:EXAMPLES], found.ranked[:EXAMPLES], strict=True)
+    examples = [_example(index, *rows) for rows in shown]
     return Disagreeing(ranking=ranking.name, pairs=len(found.clicked), examples=examples)
+
+
+def _example(index: CandidateIndex, *rows: int) -> Example:
+    clicked, ranked = (Candidate.objects.get(pk=index.candidate_pks[row]) for row in rows)
+    query, titles = clicked.query, titles_of(index.project, [clicked, ranked])
+    return Example(
+        id=query.pk,
+        query=query.text or query.query_id,
+        clicked=clicked.doc_id,
+        ranked=ranked.doc_id,
+        clicked_title=titles[clicked.pk],
+        ranked_title=titles[ranked.pk],
+    )

@@ -53,6 +53,8 @@ class Example(TypedDict):
     query: str
     clicked: str
     ranked: str
+    clicked_title: str
+    ranked_title: str
 
 
 class Disagreeing(TypedDict):

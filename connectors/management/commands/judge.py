@@ -71,7 +71,9 @@ class Command(TiebreakCommand):
         for one in tried_items(run):
             lines.append(one.query.text or one.query.query_id)
             lines += [f"  {number}. {text[:100]}" for number, text in enumerate(one.candidates, 1)]
-            lines += [f"  -> {verdict}. {reason}" for verdict, reason in one.answers]
+            turns = ["As listed: ", "Swapped:   "] if len(one.answers) == 2 else [""] * len(one.answers)
+            for turn, (verdict, reason) in zip(turns, one.answers, strict=True):
+                lines.append(f"  -> {turn}{verdict}. {reason}")
         paid = JudgeRunSerializer().get_paid(run)
         lines.append(f"{run.get_status_display()}, for {paid['tokens']:,} tokens. {run.message}")
         # A model's words must not drive the terminal.

@@ -17,7 +17,7 @@ from projects.jobs.dispatch import SLOTS
 from projects.jobs.kinds import job_kinds
 from projects.models import Job
 from rankproj.celery import app
-from rankproj.server.supervisor import stop_with_supervisor
+from rankproj.server.supervisor import SUPERVISED, stop_with_supervisor
 
 
 class Command(TiebreakCommand):
@@ -31,6 +31,7 @@ class Command(TiebreakCommand):
         parser.add_argument("--with-scheduler", action="store_true", help="implied without Redis")
 
     def handle(self, *, lane: str | None, jobs: int | None, with_scheduler: bool, **options: Any) -> None:
+        is_supervised = SUPERVISED in os.environ
         stop_with_supervisor()
         if not settings.REDIS_URL:
             if lane or jobs:
@@ -42,7 +43,9 @@ class Command(TiebreakCommand):
         job_kinds()  # A fault in loading them must stop the worker, and not just its scheduler's thread.
         # People who are judging come first.
         os.nice(5)
-        logging.getLogger("projects.jobs").setLevel(logging.INFO)
+        # Under `serve`, two lines a job would push the password, shown only once, off the screen.
+        if not is_supervised:
+            logging.getLogger("projects.jobs").setLevel(logging.INFO)
         setup_logging.connect(lambda **_: None, weak=False)
 
         @worker_ready.connect(weak=False)

@@ -188,6 +188,9 @@ def test_pairs_where_clicks_and_the_ranker_disagree_go_to_the_desk_once(project,
         grades = ROWS[int(question.query.query_id[1:])][2]
         higher, lower = sorted(int(side.doc_id[1:]) for side in (question.left, question.right))
         assert question.query.split == "train" and grades[lower] > grades[higher]
+    import_rows(project, [{"doc_id": f"d{row}", "title": f"Item d{row}"} for row in range(30)])
+    example = client.get(f"{API}clicks/").json()["disagreements"]["examples"][0]
+    assert all(example[f"{side}_title"] == f"Item {example[side]}" for side in ("clicked", "ranked"))
 
 
 def test_a_sample_by_traffic_brings_queries_with_the_results_that_were_shown(project):
