@@ -96,7 +96,7 @@ def make_learner(kind: Kind, settings: Settings, rows: int) -> Learner:
     if rows > 200_000:
         return TreeLearner(make_loss, settings.seed, leaves=63, learning_rate=0.1, max_trees=400)
     if rows > 20_000:
-        return TreeLearner(make_loss, settings.seed, leaves=31, learning_rate=0.06)
+        return TreeLearner(make_loss, settings.seed, leaves=31, learning_rate=0.06, stride=2)
     # Random thresholds resist noise in small data, and make the two kinds of trees differ enough to blend.
     return TreeLearner(
         make_loss, settings.seed, stride=3, max_trees=400, random_splits=kind.loss == "ranknet"
