@@ -125,9 +125,11 @@ def measure(steps: Sequence[Callable[[], int]], seconds: float, cpu: Callable[[]
     )
 
 
-def measure_tiebreak(options: argparse.Namespace, postgres: Postgres | None) -> dict[str, Result]:
+def measure_tiebreak(
+    options: argparse.Namespace, postgres: Postgres | None, planner: str
+) -> dict[str, Result]:
     with tempfile.TemporaryDirectory() as folder, new_site(folder, postgres) as site:
-        tokens = inside(site, f"build({options.pairs}, {options.annotators}, {options.planner!r})")
+        tokens = inside(site, f"build({options.pairs}, {options.annotators}, {planner!r})")
         pids = [site.serve().pid, *([postgres.pid] if postgres else [])]
         # The worker starts after the web server, and its start-up is not part of judging.
         time.sleep(5)
@@ -136,15 +138,21 @@ def measure_tiebreak(options: argparse.Namespace, postgres: Postgres | None) -> 
             steps = [partial(step, Annotator(site, token)) for token in tokens]
             return measure(steps, options.seconds, lambda: cpu_seconds(*pids))
 
-        def one_at_a_time(stored: int) -> dict[str, Result]:
-            name = f"Tiebreak, one to a request, {inside(site, f'store_judgments({stored})'):,} stored"
-            return {name: timed(lambda annotator: annotator.judge(1))}
+        def rows(name: str) -> dict[str, Result]:
+            return {
+                f"{name}, a pair at a time": timed(lambda annotator: annotator.judge(1)),
+                f"{name}, as the desk calls": timed(Annotator.judge_as_the_desk),
+            }
 
-        results = one_at_a_time(options.few)
-        results["Tiebreak, as the desk calls it"] = timed(Annotator.judge_as_the_desk)
-        results[f"Tiebreak, {BATCH} to a request"] = timed(lambda annotator: annotator.judge(BATCH))
+        def rows_after(stored: int) -> dict[str, Result]:
+            return rows(f"Queued pairs, {inside(site, f'store_judgments({stored})'):,} judgments stored")
+
+        if planner != "manual":
+            return rows("Default planner")
+        results = rows_after(options.few)
+        results[f"Queued pairs, {BATCH} to a request"] = timed(lambda annotator: annotator.judge(BATCH))
         results["Ceiling: one request, one INSERT"] = timed(Annotator.insert)
-        return results | (one_at_a_time(options.many) if options.many else {})
+        return results | (rows_after(options.many) if options.many else {})
 
 
 def measure_label_studio(options: argparse.Namespace, postgres: Postgres | None) -> Result:
@@ -182,7 +190,6 @@ def report(database: str, results: dict[str, Result], peer: Result | None) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=100_000, help="queued, each for three people")
-    parser.add_argument("--planner", default="manual", help="another plans pairs, with none queued before")
     parser.add_argument("--annotators", type=int, default=8)
     parser.add_argument("--few", type=int, default=10_000, help="judgments stored at the start")
     parser.add_argument("--many", type=int, default=1_000_000, help="and for the last row; 10 a pair at most")
@@ -194,17 +201,18 @@ def main() -> None:
     parser.add_argument("--label-studio", type=Path, default=DEFAULT_HOME, help="its virtual environment")
     options = parser.parse_args()
 
-    print(
-        f"{options.pairs:,} queued pairs, overlap {OVERLAP}, {options.annotators} annotators. A round fetches"
-    )
-    print("pairs and answers them. CPU is that of the server, its worker and the database.\n")
+    print(f"{options.pairs:,} queued pairs, overlap {OVERLAP}, {options.annotators} annotators.")
+    print("A round sends answers, after fetching pairs if it has none.")
+    print("CPU is that of the server, its worker and the database.\n")
     columns = "Judgments a second | CPU ms each | Median ms a round | 95th percentile | Failed | Speed | CPU"
     print(f"| Database | What | {columns} |\n|---|---|{'--:|' * 7}", flush=True)
     for database in options.databases:
         with ExitStack() as stack:
             postgres = stack.enter_context(Postgres()) if database == "PostgreSQL" else None
             print(f"Measuring on {database}", file=sys.stderr)
-            results = measure_tiebreak(options, postgres)
+            results = measure_tiebreak(options, postgres, "guided") | measure_tiebreak(
+                options, postgres, "manual"
+            )
             report(
                 database, results, measure_label_studio(options, postgres) if options.peer_seconds else None
             )
