@@ -202,9 +202,10 @@ def test_the_disk_fills(site_on_each_database, small_disk):
         worker = child(crowd.server, "worker")
         job = wait_for(lambda: api.post("runs/", json={"kind": "auto"}).json().get("job"), "a run")
         wait_for(lambda: running(api, "trial"), "the run")
-        fill(small_disk)
         log = site_on_each_database.log
-        wait_for(lambda: "disk is full" in log.read_text().partition(f"Job {job} ")[2], "the run to meet it")
+        before = len(log.read_text())
+        fill(small_disk)
+        wait_for(lambda: "disk is full" in log.read_text()[before:], "the run to meet it")
         (small_disk / "filler").unlink()
         outcome = ended(api, job)
         assert outcome["status"] == "done" or "disk is full" in outcome["error"]
