@@ -69,4 +69,6 @@ def test_every_form_is_acted_on_once_and_leads_back_to_its_page_after_a_sign_out
                     asked = urlsplit(send(address, cookies).url)
                     assert (asked.path, parse_qs(asked.query)["next"]) == ("/sign-in/", [f"{SITE}/account/"])
             transaction.set_rollback(True)
-    assert {"promote", "engine", "model-judges", "retrieve", "duels", "delete-project"} <= set(repeated)
+    assert {"promote", "delete-engine", "model-judges", "retrieve", "duels", "delete-project"} <= set(
+        repeated
+    )
