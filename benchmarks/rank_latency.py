@@ -107,6 +107,7 @@ def measure(version: str, tree: Path, options: argparse.Namespace) -> None:
             )
         site.run("train", "features", "--model", "lambdamart")
         server = site.serve().pid
+        time.sleep(8)  # The worker starts after the web server, and its start-up is not part of ranking.
 
         width, query = f"{count}, {options.features} features", {"query": queries[0]}
         cases = [

@@ -19,4 +19,4 @@ for name in SLOW_TO_LOAD:
 # What is loaded by now stays for good, so the collector need not walk it during requests.
 gc.freeze()
 # A judgment gives up the interpreter at each statement. Beside an export, it would wait 5 ms each time.
-sys.setswitchinterval(0.0005)
+sys.setswitchinterval(0.0002)

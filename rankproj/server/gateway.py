@@ -22,10 +22,12 @@ from formats.limits import FILE_BYTES
 from projects.errors import DISK_FULL, Refusal, is_disk_full
 from projects.web.api_errors import error_body
 from projects.web.json import to_json
-from rankproj.server.bodies import IN_MEMORY_BYTES, Incoming, Reply, spool
+from rankproj.server.bodies import Incoming, Reply, spool
 from rankproj.server.connections import keep_cache_small
 
 DOWNLOAD_PAUSE_SECONDS = 900
+# A body is stored up to this size before Django is asked whether it wants it. A usual call to `rank/` fits.
+UNCHECKED_BYTES = 512 * 1024
 
 # Judging has threads of its own, so that it waits for no report, and exports, so that nothing waits for them.
 _JUDGING, _EXPORTING, _OTHER = ThreadPoolExecutor(2), ThreadPoolExecutor(1), ThreadPoolExecutor(3)
@@ -92,8 +94,8 @@ async def _answer(environ: dict[str, Any], incoming: Incoming) -> Reply:
     with spool() as body:
         while not incoming.ended:
             piece = await incoming.read()
-            if size <= IN_MEMORY_BYTES < size + len(piece) and not incoming.ended:
-                # Only what Django would read goes to the disk, so an outsider's upload is refused at once.
+            if size <= UNCHECKED_BYTES < size + len(piece) and not incoming.ended:
+                # So that an outsider's upload is refused at once, and cannot fill the disk.
                 with suppress(BodyWanted):
                     return await _ask_django(environ, UnreadBody(), declared or size + len(piece))
             size += len(piece)

@@ -17,6 +17,8 @@ MOST_REQUESTS = 2048
 def main(host: str, port: str) -> None:
     stop_with_supervisor()
     _allow_open_files(4 * MOST_REQUESTS)
+    # glibc would give each thread a heap of its own, which stays as large as its largest request made it.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     Granian(
         "rankproj.server.gateway:application",
         address=host,

@@ -87,7 +87,8 @@ def test_a_large_upload_arrives_whole_and_once(server, api):
 
 
 def test_what_will_be_refused_is_refused_before_it_has_been_sent(server):
-    with stalled_upload(server, "shop", "unknown") as client, response_of(client) as response:
+    large = stalled_upload(server, "shop", "unknown", sent=600_000)
+    with large as client, response_of(client) as response:
         assert response.status == 401
     with stalled_upload(server, "shop", server.key, sent=0, declared=2**40) as client:
         assert json.load(response_of(client))["error"]["code"] == "too_large"
