@@ -8,7 +8,9 @@ from django.db import IntegrityError, transaction
 from rest_framework import serializers
 
 from connectors.engines.connection import Connection, read_setup, searcher_of
+from connectors.engines.opensearch import OpenSearch
 from connectors.engines.proposing import propose
+from connectors.engines.solr import Solr
 from connectors.models import Engine
 from formats import limits
 from projects.edits import intended_changes
@@ -126,7 +128,11 @@ def change_engine(
         raise Refusal("An engine keeps its name, by which its snapshots and models know it.")
     current = {name: getattr(engine, name) for name in values}
     changes = intended_changes(values, expected or {}, current)
-    drafted(engine, changes).save(update_fields=list(changes))
+    drafted(engine, changes)
+    moved = changes.keys() & {"server", "index"}
+    if moved and isinstance(searcher := searcher_of(engine, hurried=True), OpenSearch | Solr):
+        searcher.survey()  # A mistyped index must not take the place of one that works.
+    engine.save(update_fields=list(changes))
 
 
 def drafted(engine: Engine, values: Mapping[str, Any]) -> Engine:

@@ -224,3 +224,11 @@ def test_the_overview_leads_to_the_first_snapshot(serve, engineer, pages_as, set
     assert "Take a snapshot" in pages.get("/p/shop/overview/").text
     start_snapshot(engine)
     assert "A snapshot is being taken" in pages.get("/p/shop/overview/").text
+
+
+@pytest.mark.parametrize("kind", SEARCHES)
+def test_a_mistyped_index_does_not_replace_the_one_in_use(serve, kind):
+    engine = serve(kind, lambda request: Reply({"error": "no such index"}, status=404))
+    with pytest.raises(Refusal, match="404"):
+        change_engine(engine, {"index": "prodcuts"})
+    assert Engine.objects.get().index == "products"
