@@ -17,13 +17,15 @@ from annotations.queue.progress import others_hold_work
 from annotations.queue.sql import stored_time
 from annotations.queue.syncing import end_expired_leases, follow_project, outdate_changed, whole_screens
 from projects.db.prepared import changes_to, columns_of, instance_of, run
+from projects.errors import Refusal
 from projects.models import Project
 
 State = Assignment.State
 _HELD = f"FROM annotations_assignment a WHERE a.state = {State.HELD} AND a.lead_id IS NULL AND a.annotator_id"
-# Besides the seat: whether its answers count toward overlap, how many assignments it holds, and how many
-# leases have run out. Each would cost a round trip of its own.
+# Besides the seat: whether the project is being deleted, whether the seat's answers count toward overlap, how
+# many assignments it holds, and how many leases have run out. Each would cost a round trip of its own.
 _SEAT = f"""{columns_of(Seat)},
+    (SELECT deleting FROM projects_project WHERE id = annotations_seat.project_id),
     (SELECT NOT ({" OR ".join(flags_against(Purpose.OVERLAP))}) FROM annotations_annotator
         WHERE id = annotations_seat.annotator_id),
     (SELECT count(*) {_HELD} = annotations_seat.annotator_id),
@@ -80,7 +82,9 @@ def _renew(project: Project, queue: Queue, user: User) -> tuple[Seat, set[int]]:
     """Locks the user's seat, and ends others' leases that have run out. Gives it, and what they hold."""
     while not (row := lock_seat(project, user, _SEAT, project.pk, stored_time(timezone.now()))):
         annotator_for(project, user)
-    *columns, uses_overlap, holding, expired = row
+    *columns, deleting, uses_overlap, holding, expired = row
+    if deleting:
+        raise Refusal("This project has been deleted.", code="not_found", status=404)
     seat = instance_of(Seat, columns)
     seat.uses_overlap = bool(uses_overlap)
     if expired:

@@ -19,6 +19,9 @@ def purge(job: RunningJob) -> None:
     project = job.project
     assert project.deleting
     wait_for_running(job, project.jobs.all())
+    # Pairs that are being handed out would lose their candidates halfway. No more are after this.
+    with writers_turn(), locked_queue(project):
+        pass
     forget_embeddings(project)
     # A file goes after its row, so the job remembers it meanwhile.
     files = {*job.params.get("files", ()), *stored_files(project)}

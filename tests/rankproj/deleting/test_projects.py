@@ -15,6 +15,7 @@ from annotations.importing.starting import start_import
 from annotations.models import Candidate, Judgment
 from annotations.queue.leasing import lease
 from projects.deletion import delete_project
+from projects.errors import Refusal
 from projects.jobs import enqueue
 from projects.jobs.runner import run_job
 from projects.models import ApiToken, FormReceipt, Job, PasswordLink, Project
@@ -140,6 +141,15 @@ def test_a_deletion_that_failed_half_way_is_finished(project, run_jobs, monkeypa
     assert (stored_paths(), rows_of_projects()) == (set(), {})
 
 
+def test_no_pair_is_handed_out_once_deletion_is_asked_for(project, annotator):
+    add_query(project, "q", 8)
+    assert lease(project, annotator, 1).assignments
+    delete_project(project, "shop")
+    with pytest.raises(Refusal, match="deleted"):
+        lease(project, annotator, 2)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 def test_annotators_who_were_let_in_before_leave_nothing(project, add_member, api_as, run_jobs):
     for number in range(5):
         add_query(project, f"q{number}", 8)
@@ -152,7 +162,7 @@ def test_annotators_who_were_let_in_before_leave_nothing(project, add_member, ap
         while not done.wait(0.01):
             try:
                 held += lease(project, person, 1, held).assignments
-            except (DatabaseError, Project.DoesNotExist):
+            except (DatabaseError, Project.DoesNotExist, Refusal):
                 continue
         connection.close()
 
