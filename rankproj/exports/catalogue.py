@@ -18,6 +18,7 @@ from projects.web import tables
 from rankproj.exports import contents, features, grades, pairs, rankings
 from rankproj.exports.emptiness import NO_GRADES, NO_PAIRS, why_empty
 from rankproj.exports.orders import Order
+from training.runs.model_numbers import model_number_field
 from training.serving.exports import FORMATS as MODEL_FORMATS
 
 MEDIA_TYPES = {
@@ -163,12 +164,7 @@ class ExportOptionsSerializer(serializers.Serializer):
     counted = serializers.BooleanField(
         required=False, help_text="For judgments: only the answers that count."
     )
-    model = serializers.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=2**31 - 1,
-        help_text="A model's number. By default the promoted one.",
-    )
+    model = model_number_field("the promoted one")
     ranking = serializers.CharField(
         required=False, max_length=200, help_text="For a run: any ranking, by name."
     )

@@ -17,6 +17,7 @@ from training.features.computing import EMBEDDED_DOCUMENTS
 from training.models import ModelVersion
 from training.reports.reasons import Reasons
 from training.reports.side_by_side import Listing, Result, side_by_side
+from training.runs.model_numbers import model_number_field
 from training.runs.versions import find_model, promoted_model, versions_of
 from training.serving.candidates import Sent
 from training.serving.ranking import score
@@ -29,12 +30,7 @@ class TrialChoices(serializers.Serializer):
     query = serializers.CharField(
         max_length=limits.QUERY_CHARACTERS, help_text="Any text, or a stored query's id."
     )
-    model = serializers.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=2**31 - 1,
-        help_text="A model's number. By default the promoted one, or else the newest.",
-    )
+    model = model_number_field("the promoted one, or else the newest")
     search = serializers.BooleanField(
         default=False, help_text="Search for the text even if it is a stored query."
     )

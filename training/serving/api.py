@@ -10,6 +10,7 @@ from formats import limits
 from projects.models import Role
 from projects.web.api_views import ProjectView, validated
 from projects.web.json import to_json
+from training.runs.model_numbers import model_number_field
 from training.serving.candidates import read_candidates
 from training.serving.downloads import download_response
 from training.serving.exports import FORMATS
@@ -68,12 +69,7 @@ class RankSerializer(serializers.Serializer):
         help_text="The query's text, for a model that matches text.",
     )
     candidates = CandidatesField(required=False, help_text="By default, all of the stored query's.")
-    model = serializers.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=2**31 - 1,
-        help_text="A model's number. By default, the promoted one.",
-    )
+    model = model_number_field("the promoted one")
     explain = serializers.BooleanField(
         default=False, help_text="Also give each feature's part in each score."
     )
