@@ -12,7 +12,7 @@ from projects.models import ApiToken, Job, Membership, Project
 from tests import harness
 from tests.harness import skip_if_missing
 
-pytest_plugins = ["tests.databases", "tests.pacing", "tests.real_engines"]
+pytest_plugins = ["tests.databases", "tests.pacing", "tests.real_engines", "tests.seeding"]
 
 hypothesis_settings.register_profile(
     "seeded",

@@ -4,6 +4,7 @@ A *pool* is the candidates of a query that get judged, and a *pass* is one batch
 A pass sees the answers to those before it, and imported rankings. No model has a say in it.
 """
 
+import random
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -37,7 +38,7 @@ def plan_held_out(project: Project, queue: Queue) -> list[Pair] | None:
     if queue.held_out_planned or (pool := _next_pool(project)) is None:
         queue.held_out_planned = True
         return None
-    rng = np.random.default_rng()
+    rng = np.random.default_rng(random.getrandbits(64))
     index = load_index(project, query_pks=[pool.query_id])
     labels = load_labels(index)
     answers = labels.ruled(labels.votes.counting_for(Purpose.RELEVANCE))

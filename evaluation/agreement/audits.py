@@ -1,5 +1,7 @@
 """Having people check a model judge: on a random sample, which measures it, and where it is in doubt."""
 
+import random
+
 import numpy as np
 from django.contrib.auth.models import User
 
@@ -48,7 +50,7 @@ def audit(job: RunningJob) -> None:
         raise Refusal(f"{judge.name} has given no answer to check.")
     # Answers about training queries also settle how much the judge counts, and leave the pools as planned.
     training = own[~index.held_out[index.query_of_row[own.left]]]
-    rng = np.random.default_rng()
+    rng = np.random.default_rng(random.getrandbits(64))
 
     sample = audit_sample(index, judge)
     lacking = max(job.params["sample"] - len(sample), 0)

@@ -28,11 +28,15 @@ def pool_sizes():
 
 
 def test_a_pool_grows_connected_and_then_its_leaders_are_compared(project, judge):
-    add_query(project, "q", 20, split="test")
-    judge(60)
-    assert [len(np.unique(asked()[:count])) for count in (6, 16, 30)] == [7, 13, 20]
-    assert held_out_report(project)["counts"]["judged_candidates"] == 20
-    assert np.mean(asked()[30:] < "d010") > 0.55
+    for name in "abcdef":
+        add_query(project, name, 20, split="test")
+    judge(6 * 60)
+    pools = [asked(query=query) for query in project.queries.all()]
+    for pairs in pools:
+        assert [len(np.unique(pairs[:count])) for count in (6, 16, 30)] == [7, 13, 20]
+    assert held_out_report(project)["counts"]["judged_candidates"] == 6 * 20
+    # The better half takes 0.63 of the places, give or take 0.03 in one pool. Blind choice gives it 0.5.
+    assert np.mean(np.concatenate([pairs[30:] for pairs in pools]) < "d010") > 0.56
 
 
 @pytest.mark.parametrize(("asking", "first", "second"), [("better", 6, 10), ("grade", 4, 3)])
