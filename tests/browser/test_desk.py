@@ -119,6 +119,23 @@ def test_undo_keeps_every_comment_that_was_typed(desks, open_desk, page):
     expect(page.locator("#comment")).to_be_hidden()
 
 
+def test_a_comment_that_is_being_typed_outlasts_a_reload(project, desks, open_desk, page):
+    desk = open_desk()
+    desk.answer("c")
+    page.keyboard.type("half a thought")
+    shown = page.locator("#pair").get_attribute("data-assignment")
+    page.reload()
+    expect(page.locator("#pair")).to_have_attribute("data-assignment", shown)
+    expect(page.locator("#comment")).to_have_value("half a thought")
+    desk.answer("1")
+    desk.wait_until_saved()
+    assert Judgment.objects.get().comment == "half a thought"
+    assert "thought" not in page.evaluate("JSON.stringify(sessionStorage)")
+    page.reload()
+    expect(page.locator("#pair")).to_be_visible()
+    expect(page.locator("#comment")).to_be_hidden()
+
+
 def test_a_double_tap_gives_one_grade_or_undoes_one_answer(project, open_desk, page):
     add_query(project, "q", 6)
     desk = open_desk(asking="grade")

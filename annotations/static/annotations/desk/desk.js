@@ -3,6 +3,7 @@
 import { Attention } from "./attention.js";
 import { LETTERS, flash, listen, markGrades, wordsFor } from "./controls.js";
 import { Deck } from "./deck.js";
+import { draftFor, keepDraft } from "./drafts.js";
 import { History } from "./history.js";
 import { Outbox } from "./outbox.js";
 import * as panes from "./panes.js";
@@ -39,10 +40,15 @@ function showStatus() {
   view.showStatus({ answered, unsent: waiting.length + refused.length, refused, failure: outbox.failure ?? deck.failure });
 }
 
+function noteDraft() {
+  if (current && !correcting) keepDraft(current, comment.value);
+}
+
 function show(card, options = {}) {
   current = card;
   correcting = Boolean(options.correcting);
   view.showCard(card, options);
+  noteDraft();
   setGrades({});
   attention.restart();
 }
@@ -50,13 +56,13 @@ function show(card, options = {}) {
 function next(remark = "") {
   current = null;
   const card = deck.draw();
-  if (card) show(card, { remark, comment: card.draftComment });
+  if (card) show(card, { remark, comment: draftFor(card) });
   else view.showPause(deck.outlook);
 }
 
 /** Leaves the card on screen for an earlier one, and comes back to it afterwards. */
 function revisit(card, options) {
-  if (current && !correcting) deck.cards.unshift({ ...current, draftComment: comment.value });
+  if (current && !correcting) deck.cards.unshift(current);
   deck.remove([card.id]);
   show(card, { ...options, seenBefore: true });
 }
@@ -86,6 +92,7 @@ function setGrades(given) {
 function answer(given) {
   const whole = { ...given, comment: comment.value.trim().toWellFormed() };
   if (!correcting) answered++;
+  keepDraft(current, "");
   history.add(current, whole);
   outbox.add({ assignment: current.id, ...whole, active_ms: attention.activeMs });
   next();
@@ -159,6 +166,7 @@ listen((button, event) => {
   else grade(side, Number(button.dataset.grade));
 });
 
+comment.addEventListener("input", noteDraft);
 comment.addEventListener("keydown", (event) => {
   if (["Enter", "Escape"].includes(event.key) && !event.isComposing) panes.focus();
 });
