@@ -18,6 +18,7 @@ from .records import CANDIDATES, DOCUMENTS, LINE, QUERIES, Batch, Table, conform
 from .reshaping import reshaped
 from .roles import QUERY_ROLES, Roles
 from .survey import Survey
+from .totals import refusing_totals
 
 Features = tuple[list[str], np.ndarray]
 IMPORTED_RANK = "imported rank"
@@ -55,8 +56,8 @@ class Reader:
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         known.apply_rules(self.table)
-        for frame in reshaped(self.table, self._mapping):
-            yield self._without_blank_rows(frame)
+        frames = map(self._without_blank_rows, reshaped(self.table, self._mapping))
+        yield from refusing_totals(self.table, frames)
 
     def turn(self) -> int:
         """When to read it among others: documents first, and queries by id and text before either alone."""

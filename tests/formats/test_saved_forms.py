@@ -108,6 +108,35 @@ def test_block_boundaries_change_nothing(read, form, small_blocks):
     assert read(FORMS[form]()).records() == read(delimited()).records()
 
 
+@pytest.mark.parametrize("save", [delimited, workbook])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [HEADER, *ROWS, ["Total", None, None, None, 1261.25, 4]],
+        [HEADER, *ROWS, [], [None, "TOTALS:", None, None, 1261.25, None], []],
+        [["query", "searches", "share"], ["oak desk", 900, "75%"], ["Grand Total", "1,200", "100%"]],
+        [["doc_id", "title", "price"], ["a", "Desk", "€5"], ["b", "Lamp", "€2"], ["Sum", None, "€7"]],
+    ],
+)
+def test_a_row_of_totals_is_not_taken_for_data(refusal, small_blocks, save, rows):
+    assert "looks like totals. Delete it" in refusal(save(rows))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "query\nshell\nTotal",
+        "query,searches\nshell,9\ntotal,3",
+        "query,searches\nTotal,3\nshell,9",
+        "query,searches\nshell,9\nTotal Recall,3",
+        "query,doc_id,grade\nshell,1,2\nTotal,2,0\nTotal,3,2",
+        "query,doc_id,grade\nshell,a,2\nTotal,b,2",
+    ],
+)
+def test_a_query_may_be_called_total(read, table):
+    assert set(read(table).rows("queries", "query")) == {row.split(",")[0] for row in table.split("\n")[1:]}
+
+
 def test_a_workbook_names_the_row_of_a_fault(refusal):
     assert 'row 5, column "grade"' in refusal(workbook([[], [], HEADER, ROWS[0], [*ROWS[1][:5], "good"]]))
 
