@@ -73,7 +73,7 @@ def build_pair_set(job: RunningJob, options: RunOptions, store: Store) -> PairSe
         feature_state=_recipe_file(job.project, to_json(matrix.recipe.to_dict()), store),
         features=_stored_already(job.project, data.features)
         or store(PAIR_SETS, "npy", lambda file: np.save(file, data.features, allow_pickle=False)),
-        arrays=store(PAIR_SETS, "npz", lambda file: np.savez(file, allow_pickle=False, **arrays)),
+        arrays=store(PAIR_SETS, "npz", lambda file: np.savez_compressed(file, allow_pickle=False, **arrays)),
     )
 
 

@@ -43,6 +43,13 @@ def numbers(versions):
     return sorted(set(versions.values_list("number", flat=True)))
 
 
+def test_pairs_are_stored_compressed(project):
+    add_shop(project)
+    stored = train(project).pair_set.arrays
+    with np.load(stored.path) as arrays:
+        assert stored.size < sum(values.nbytes for values in arrays.values()) / 3
+
+
 def test_old_models_cost_no_disk_and_no_rescoring(project, retrained, settings, tmp_path):
     versions = project.model_versions
     import_rows(project, [NEW_CANDIDATE])
