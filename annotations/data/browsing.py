@@ -58,7 +58,7 @@ def _may_hide_rows(project: Project) -> bool:
     """Where no import can be hiding rows, an index alone gives the count, several times as quickly."""
     # A preview writes no rows, and a failed import drops its marks once its own are cleared.
     cleared = Q(status__in=[Import.Status.PREVIEWED, Import.Status.FAILED]) & ~Q(ledger__has_key="marks")
-    return hidden_imports(project).exclude(cleared).exists()
+    return project.imports.filter(pk__in=hidden_imports(project)).exclude(cleared).exists()
 
 
 def find_queries(project: Project, search: str = "", **exactly: Any) -> QuerySet[Query]:

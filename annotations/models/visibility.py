@@ -1,8 +1,8 @@
 from typing import Any, Self, TypeVar
 
 from django.db import models
+from django.db.models.expressions import RawSQL
 
-from annotations.models.imports import Import
 from projects.models import Project
 
 Row = TypeVar("Row", bound=models.Model)
@@ -13,9 +13,13 @@ UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": Fa
 UNCHECKED_INDEXED: dict[str, Any] = {**UNCHECKED, "db_index": True}
 
 
-def hidden_imports(project: Project) -> models.QuerySet[Import, Any]:
-    """A subquery, so that a statement sees an import wholly or not at all."""
-    return Import.objects.filter(project=project).exclude(status=Import.Status.PUBLISHED).values("pk")
+def hidden_imports(project: Project) -> RawSQL:
+    """A subquery, so that a statement sees an import wholly or not at all.
+
+    Nearly every statement has it. Building it with the ORM costs a quarter of ranking a stored query.
+    """
+    sql = "SELECT id FROM annotations_import WHERE project_id = %s AND status <> 'published'"
+    return RawSQL(sql, [project.pk])
 
 
 class ImportedRows(models.QuerySet[Row]):

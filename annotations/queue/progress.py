@@ -34,8 +34,8 @@ def open_questions(project: Project) -> QuerySet[Question]:
 
 
 def _published(project: Project, questions: QuerySet[Question]) -> QuerySet[Question]:
-    if hidden_imports(project).exists():
-        hidden = hidden_imports(project)
+    hidden = hidden_imports(project)
+    if project.imports.filter(pk__in=hidden).exists():
         questions = questions.exclude(left__source__in=hidden).exclude(right__source__in=hidden)
     return questions
 
