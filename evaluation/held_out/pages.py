@@ -28,8 +28,9 @@ def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Contex
     choice = chosen(choices.ComparisonChoices, request.GET)
     board = load_scoreboard(project, **choice)
     kept = {"ranking": link_name(board.ranking), "k": choice["k"], "source": choice.get("source", "")}
+    pair, basis = kept | {"against": link_name(board.against)}, board.basis()
     return board, {
-        "basis": board.basis(),
+        "basis": basis,
         "freshness": board.figures.freshness,
         "rankings": board.rankings.all,
         "ranking": board.ranking,
@@ -37,7 +38,9 @@ def _board(request: MemberRequest, project: Project) -> tuple[Scoreboard, Contex
         "other_promoted": board.rankings.promoted_instead_of(board.ranking),
         "choice": choice,
         "ranking_query": urlencode(kept),
-        "pair_query": urlencode({**kept, "against": link_name(board.against)}),
+        "pair_query": urlencode(pair),
+        # A query's page must use the report's source of relevance, also where that was the default.
+        "side_by_side_query": urlencode(pair | {"source": basis["source"]}),
     }
 
 
