@@ -58,7 +58,10 @@ def test_every_form_is_acted_on_once_and_leads_back_to_its_page_after_a_sign_out
         with transaction.atomic():
             first = send(address, signed_in)
             assert first.status_code < 500, address
-            if first.status_code < 400 and not first.streaming:
+            if first.streaming:
+                # Left unread, its cursor would be closed during some later test, and abort that transaction.
+                first.getvalue()
+            elif first.status_code < 400:
                 with CaptureQueriesContext(connection) as queries:
                     second = send(address, signed_in)
                 assert ["formreceipt" in query["sql"] for query in queries] == [True], address
